@@ -32,7 +32,7 @@ from sensor_sim.scenario.load import structure
 from sensor_sim.scenario.replacing import replaced
 from sensor_sim.scenario.schema import ConsumerChoice, PolicySettings, Scenario
 from sensor_sim.scenes.contract import Source
-from sensor_sim.scenes.video_timing import timelines_kept
+from sensor_sim.scenes.video_scan import scans_kept
 from sensor_sim.simulation.scored import ScoredSimulation, measure
 from sensor_sim.simulation.setup import Setup, build_consumer, consumer_name, open_scene, prepare
 from sensor_sim.tasks.registry import task_of
@@ -119,11 +119,11 @@ class CachedSimulator:
     def source(self, scenario: Scenario) -> Source:
         sensor = scenario.sensor
         settings = scenario.source.model_dump(mode="json"), sensor.height, sensor.width, sensor.frame_rate
-        with timelines_kept(self._remember_timeline):
+        with scans_kept(self._remember_scan):
             return self._once(lambda: open_scene(scenario), "source", settings)
 
-    def _remember_timeline(self, video: object, compute: Callable[[], Any]) -> Any:
-        key = key_of("timeline", video, self.code(), libraries()) if self.cache.enabled else None
+    def _remember_scan(self, video: object, compute: Callable[[], Any]) -> Any:
+        key = key_of("scan", video, self.code(), libraries()) if self.cache.enabled else None
         return self.cache.remember(key, compute)
 
     def is_labelled(self, scenario: Scenario) -> bool:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,8 @@ from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.catalog import Footage, Size, check_size
 from sensor_sim.scenes.colour import needs_converting, to_srgb
 from sensor_sim.scenes.folders import files_in
-from sensor_sim.scenes.orientation import Orientation
-from sensor_sim.scenes.video_files import decoded, main_stream, opened, packets, prepared
-from sensor_sim.scenes.video_timing import fraction, timeline
+from sensor_sim.scenes.video_files import opened, packets, pictures, prepared
+from sensor_sim.scenes.video_scan import Scan, scan
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts"}
@@ -32,32 +31,26 @@ def videos_in(folder: Path) -> list[Path]:
 
 def video_footage(path: Path, settings: SourceSettings) -> Footage:
     """Upright, with square pixels, in sRGB. The frames that `settings` uses are checked for damage first."""
-    stream_index = main_stream(path)
-    with opened(path) as container:
-        stream = prepared(container, stream_index)
-        check_size((stream.codec_context.height or 1, stream.codec_context.width or 1), path)
-        pixel_aspect = fraction(stream.sample_aspect_ratio) or 1
-    used = 1 if settings.freeze else settings.frames
-    times = timeline(path, stream_index, used and settings.skip + used)
-    (first,) = _decode(path, stream_index, [0])
-
-    matrix = first.side_data.get("DISPLAYMATRIX")
-    turn = Orientation.of_matrix(np.frombuffer(bytes(matrix), np.int32)) if matrix else Orientation()
-    own_size = turn.size((first.height, round(first.width * pixel_aspect)))
+    found = scan(path, settings.skip, 1 if settings.freeze else settings.frames)
+    stored, times, turn = found.format, found.timeline, found.format.orientation
+    own_size = turn.size((stored.height, stored.square_width))
     check_size(own_size, path)
     # A stated transfer overrides the file's own.
-    colour = None if settings.transfer else (first.color_trc, first.color_primaries)
-    colour = colour if colour and needs_converting(*colour) else None
-    bits = min(max(first.format.components[0].bits, 8), 16)
+    converted = not settings.transfer and needs_converting(stored.curve, stored.primaries)
 
     def read(indices: Iterable[int], size: Size) -> Iterator[np.ndarray]:
-        frames = _decode(path, stream_index, (times.pictures[index] for index in indices))
-        for pixels in _to_rgb(frames, *turn.size(size), deep=bits > 8 or colour is not None):
-            yield turn.upright(to_srgb(pixels, *colour) if colour else pixels)
+        frames = _decode(path, found, (times.pictures[index] for index in indices))
+        for pixels in _to_rgb(frames, *turn.size(size), deep=stored.bits > 8 or converted):
+            yield turn.upright(to_srgb(pixels, stored.curve, stored.primaries) if converted else pixels)
 
-    stored_size = turn.size((first.height, first.width))
     return Footage(
-        own_size, len(times.pictures), read, times.rate_hz, times.times_s, bits=bits, stored_size=stored_size
+        own_size,
+        len(times.pictures),
+        read,
+        times.rate_hz,
+        times.times_s,
+        bits=stored.bits,
+        stored_size=turn.size((stored.height, stored.width)),
     )
 
 
@@ -81,13 +74,13 @@ def _to_rgb(frames: Iterable[av.VideoFrame], height: int, width: int, deep: bool
         yield pixels
 
 
-def _decode(path: Path, stream_index: int, places: Iterable[int]) -> Iterator[av.VideoFrame]:
-    """The pictures at these places, which may repeat but never fall."""
+def _decode(path: Path, found: Scan, places: Iterable[int]) -> Iterator[av.VideoFrame]:
+    """The pictures at these places, which may repeat but never fall, nor come before the scan's start."""
     with opened(path) as container:
-        stream, place = prepared(container, stream_index), -1
-        batches = chain(packets(path, container, stream), [None])
-        frames = (frame for packet in batches for frame in decoded(path, stream, packet, place + 1))
-        frame = None
+        stream, start = prepared(container, found.stream_index), found.start
+        stored = islice(packets(path, container, stream), start.packets_before, None)
+        frames = pictures(path, stream, stored, start.pictures_before)
+        frame, place = None, start.pictures_before - 1
         for wanted in places:
             while place < wanted:
                 frame, place = next(frames, None), place + 1

@@ -1,8 +1,9 @@
 """Opening and decoding a video file, and refusing a damaged one."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from pathlib import Path
 
 import av
@@ -13,6 +14,7 @@ from sensor_sim.errors import InputError
 
 # FFmpeg renders text files and playlists as video too; the latter would pull in other files or hosts.
 _NOT_VIDEO_FORMATS = ("tty", "concat", "hls", "dash")
+_ROUGH_PIXELS = {"skip_loop_filter": "all", "skip_idct": "all"}
 _UNKNOWN_RIFF_SIZE = 0xFFFFFFFF
 _REPAIR = "If the rest is worth having, encode it again with FFmpeg, which paints over damage."
 
@@ -20,8 +22,7 @@ _REPAIR = "If the rest is worth having, encode it again with FFmpeg, which paint
 @contextmanager
 def opened(path: Path) -> Iterator[InputContainer]:
     try:
-        # An absolute path, so that FFmpeg does not read "12:30.mp4" as a protocol.
-        with av.open(str(path.absolute())) as container:
+        with av.open(path) as container:
             yield container
     except av.FFmpegError as error:
         raise InputError(
@@ -29,28 +30,30 @@ def opened(path: Path) -> Iterator[InputContainer]:
         ) from error
 
 
-def main_stream(path: Path) -> int:
+def main_stream(path: Path, container: InputContainer) -> int:
     """The index of the moving picture with the most pixels, which is no thumbnail and no cover."""
-    with opened(path) as container:
-        streams = [s for s in container.streams.video if not s.disposition & s.disposition.attached_pic]
-        if not streams or container.format.name in _NOT_VIDEO_FORMATS:
-            raise InputError(f"{path} holds no video.")
-        if not (streams := [stream for stream in streams if stream.codec_context]):
-            raise InputError(f"{path} is in a codec that FFmpeg cannot decode.")
-        counts = dict.fromkeys((stream.index for stream in streams), 0)
-        for packet in container.demux(tuple(streams)) if len(streams) > 1 else ():
-            counts[packet.stream_index] += packet.size > 0
-        areas = {s.index: s.codec_context.width * s.codec_context.height for s in streams}
-        return max(counts, key=lambda index: (counts[index] > 1, counts[index] * areas[index]))
+    streams = [s for s in container.streams.video if not s.disposition & s.disposition.attached_pic]
+    if not streams or container.format.name in _NOT_VIDEO_FORMATS:
+        raise InputError(f"{path} holds no video.")
+    areas = {s.index: s.codec_context.width * s.codec_context.height for s in streams if s.codec_context}
+    if not areas:
+        raise InputError(f"{path} is in a codec that FFmpeg cannot decode.")
+    if len(areas) == 1:
+        return next(iter(areas))
+    with opened(path) as again:
+        counts = Counter(packet.stream_index for packet in again.demux() if packet.size)
+    return max(areas, key=lambda index: (counts[index] > 1, counts[index] * areas[index]))
 
 
-def prepared(container: InputContainer, index: int, **options: str) -> VideoStream:
+def prepared(container: InputContainer, index: int, checking: bool = False) -> VideoStream:
+    """The stream, with a decoder that reports damage. One that is only `checking` leaves pixels rough."""
     stream = container.streams[index]
     assert isinstance(stream, VideoStream)
-    stream.codec_context.thread_type = "AUTO"
+    # Frame threads race with the marking of damage.
+    stream.codec_context.thread_type = "SLICE" if checking else "AUTO"
     # By default a decoder paints over damage. H.264's marks such frames, and would explode at clean cuts too.
     strict = {} if stream.codec_context.name == "h264" else {"err_detect": "explode"}
-    stream.codec_context.options = {**strict, **options}
+    stream.codec_context.options = strict | (_ROUGH_PIXELS if checking else {})
     return stream
 
 
@@ -81,6 +84,16 @@ def decoded(path: Path, stream: VideoStream, packet: av.Packet | None, before: i
     except av.FFmpegError:
         pass
     raise InputError(f"{path} is truncated or damaged near frame {before + 1}. {_REPAIR}")
+
+
+def pictures(
+    path: Path, stream: VideoStream, stored: Iterable[av.Packet], before: int
+) -> Iterator[av.VideoFrame]:
+    """All that these packets decode to. `before` counts earlier frames."""
+    for packet in chain(stored, [None]):
+        frames = decoded(path, stream, packet, before)
+        before += len(frames)
+        yield from frames
 
 
 def check_complete(path: Path, container: InputContainer, stream: VideoStream) -> None:

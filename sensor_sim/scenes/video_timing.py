@@ -1,95 +1,50 @@
-"""Which frames a video has, and when each is shown."""
+"""From a video's timestamps to its frames, and when each is shown."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 from pathlib import Path
 from statistics import median_low
 from typing import Any
 
 import numpy as np
+from av.video.stream import VideoStream
 
 from sensor_sim.errors import InputError
-from sensor_sim.scenes.video_files import check_complete, decoded, opened, packets, prepared, riff_size
+from sensor_sim.scenes.video_files import riff_size
 
-_MOST_REORDERING = 16  # frames, in H.264 and HEVC
+MOST_REORDERING = 16  # frames, in H.264 and HEVC
 _LONGEST_BROADCAST_GAP_S = 10  # beyond this FFmpeg, too, takes it that the clock was set anew
 _MOST_REPEATS = 10_000_000
-_ROUGH_PIXELS = {"skip_loop_filter": "all", "skip_idct": "all"}
-
-Remember = Callable[[object, Callable[[], Any]], Any]
-"""From a key that JSON can hold, and a way to compute its value, to that value."""
-_remember: ContextVar[Remember] = ContextVar("remember")
 
 
 @dataclass(frozen=True)
 class Timeline:
     pictures: np.ndarray
     """The decoded picture that each frame shows. An AVI's empty frames repeat one."""
-    rate_hz: Fraction | None
+    rate_ratio: tuple[int, int]
+    """The frame rate's numerator and denominator, which a cache can hold."""
     times_s: np.ndarray | None = None
     """For a variable rate only: the start of each frame, then the end of the last."""
 
-
-@contextmanager
-def timelines_kept(remember: Remember) -> Iterator[None]:
-    """Lends a cache to the videos opened meanwhile, so that workers and later runs need not decode them."""
-    token = _remember.set(remember)
-    try:
-        yield
-    finally:
-        _remember.reset(token)
+    @property
+    def rate_hz(self) -> Fraction | None:
+        return Fraction(*self.rate_ratio) or None
 
 
-def timeline(path: Path, stream_index: int, used: int | None) -> Timeline:
-    """Decodes the first `used` frames, or all: only a decoder knows what is a frame, and what is damaged."""
-    status = path.stat()
-    version = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-    def compute() -> list[Any]:
-        found = _timeline(path, stream_index, used, version)
-        return [found.pictures, str(found.rate_hz or 0), found.times_s]
-
-    remember = _remember.get(lambda _, compute: compute())
-    pictures, rate_hz, times_s = remember((str(path), stream_index, used, version), compute)
-    return Timeline(pictures, Fraction(rate_hz) or None, times_s)
-
-
-@lru_cache(maxsize=256)
-def _timeline(path: Path, stream_index: int, used: int | None, _version: object) -> Timeline:
-    shown: list[Any] = []
-    stored: list[Any] = []
-    unused: list[Any] = []
-    with opened(path) as container:
-        stream = prepared(container, stream_index, **_ROUGH_PIXELS)
-        stream.codec_context.thread_type = "SLICE"  # frame threads race with the marking of damage
-        check_complete(path, container, stream)
-        for packet in packets(path, container, stream):
-            stored.append(packet.dts)
-            if used is None or len(shown) <= used:
-                shown += [f.best_effort_timestamp for f in decoded(path, stream, packet, len(shown))]
-            elif not packet.is_discard:
-                unused.append(packet.dts if packet.pts is None else packet.pts)
-        last = [f.best_effort_timestamp for f in decoded(path, stream, None, len(shown))] + unused
-        shown += last if None in last else sorted(last)
-        if not shown:
-            raise InputError(f"{path} holds no frame that can be decoded.")
-        tick_s, stated_hz = fraction(stream.time_base), fraction(stream.guessed_rate or stream.average_rate)
-        container_name, stated_ticks = container.format.name, stream.frames
-
+def timeline(path: Path, stream: VideoStream, shown: list[Any], stored: list[Any]) -> Timeline:
+    """`shown` has the timestamp of each picture, and `stored` that of each packet. Any may be None."""
+    tick_s, stated_hz = fraction(stream.time_base), fraction(stream.guessed_rate or stream.average_rate)
+    container_name = stream.container.format.name
     if len(stored) == len(shown) and (None in shown or container_name == "avi"):
         shown = stored
+    pictures, rate_hz, times_s = np.arange(len(shown)), stated_hz, None
     if container_name == "avi" and stated_hz and None not in stored:
-        end = stated_ticks if riff_size(path) else 0
-        return Timeline(_with_repeats(path, shown, stored[0], end, float(tick_s * stated_hz)), stated_hz)
-    if None in shown or len(set(shown)) < 2:
-        return Timeline(np.arange(len(shown)), stated_hz or None)
-    longest_gap = _LONGEST_BROADCAST_GAP_S / tick_s if container_name in ("mpegts", "mpeg") else np.inf
-    gaps = _gaps(np.array(shown, np.int64), float(longest_gap))
-    return Timeline(np.arange(len(shown)), *_timing(gaps, tick_s, stated_hz))
+        end = stream.frames if riff_size(path) else 0
+        pictures = _with_repeats(path, shown, stored[0], end, float(tick_s * stated_hz))
+    elif None not in shown and len(set(shown)) > 1:
+        longest_gap = _LONGEST_BROADCAST_GAP_S / tick_s if container_name in ("mpegts", "mpeg") else np.inf
+        rate_hz, times_s = _timing(_gaps(np.array(shown, np.int64), float(longest_gap)), tick_s, stated_hz)
+    return Timeline(pictures, rate_hz.as_integer_ratio(), times_s)
 
 
 def fraction(rational: Any) -> Fraction:
@@ -110,7 +65,7 @@ def _with_repeats(
 def _gaps(ticks: np.ndarray, longest: float) -> np.ndarray:
     """From each frame to the next. Where the clock restarts, as in joined files, the usual gap stands in."""
     ordered, places = np.unique(ticks, return_index=True)
-    if len(ordered) == len(ticks) and np.abs(places - np.arange(len(ticks))).max() <= _MOST_REORDERING:
+    if len(ordered) == len(ticks) and np.abs(places - np.arange(len(ticks))).max() <= MOST_REORDERING:
         ticks = ordered  # stamped in the order of storage
     gaps = np.diff(ticks)
     usual = median_low(gaps[gaps > 0].tolist() or np.diff(ordered).tolist())

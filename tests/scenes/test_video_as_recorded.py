@@ -6,7 +6,7 @@ import pytest
 
 from sensor_sim.errors import InputError
 from sensor_sim.execution.cache import Cache, key_of
-from sensor_sim.scenes import video_timing
+from sensor_sim.scenes import video_scan
 
 OPEN_GOPS = [
     ("libx264", {"x264-params": "keyint=8:min-keyint=8:scenecut=0:open-gop=1:bframes=3:b-adapt=0"}),
@@ -81,13 +81,43 @@ def test_damage_is_refused_on_opening_if_the_run_would_reach_it(video, opened, n
     assert len(list(opened(path, frames=3).clips[0].frames())) == 3
 
 
+LATE_STARTS = [
+    *OPEN_GOPS[:2],
+    ("libx264", {"x264-params": "keyint=8:bframes=3:b-adapt=0"}),
+    ("libx264", {"x264-params": "keyint=8:intra-refresh=1:scenecut=0"}),
+]
+
+
+@pytest.mark.parametrize(("codec", "options"), LATE_STARTS)
+@pytest.mark.parametrize("suffix", ["mkv", "mp4"])
+def test_a_late_start_gives_the_frames_of_a_whole_pass(video, pixels_of, tmp_path, codec, options, suffix):
+    frames = [np.roll(noise(1)[0], place, axis=1) // 8 + place for place in range(130)]
+    whole = video(frames, f"whole.{suffix}", rate=25, codec=codec, options=options)
+    for path in (whole, copy(whole, tmp_path / f"cut.{suffix}", lambda place: place > 2)):
+        expected = pixels_of(path)
+        for skip in (103, 104, 109):
+            np.testing.assert_array_equal(pixels_of(path, skip=skip, frames=3), expected[skip : skip + 3])
+        np.testing.assert_array_equal(pixels_of(path, skip=110), expected[110:])
+
+
+def test_frames_long_before_the_first_that_is_used_are_not_decoded(video, opened):
+    content = bytearray((path := video(noise(130), options={"g": "10"})).read_bytes())
+    with av.open(str(path)) as container:
+        packet = list(container.demux())[55]
+    content[packet.pos + 5 : packet.pos + packet.size] = bytes(packet.size - 5)
+    path.write_bytes(content)
+    assert [frame.source_index for frame in opened(path, skip=128).clips[0].frames()] == [128, 129]
+    with pytest.raises(InputError, match="damaged near frame"):
+        opened(path, skip=50)
+
+
 def test_a_cache_spares_the_check_until_the_file_changes(video, pixels_of, tmp_path, monkeypatch):
     monkeypatch.setenv("SENSOR_SIM_CACHE", str(tmp_path / "cache"))
     path, cache = video(5, times_ms=[0, 100, 200, 500, 600]), Cache()
-    with video_timing.timelines_kept(lambda key, compute: cache.remember(key_of(key), compute)):
+    with video_scan.scans_kept(lambda key, compute: cache.remember(key_of(key), compute)):
         with monkeypatch.context() as patch:
             first = greys(pixels_of(path))
-            patch.delattr(video_timing, "_timeline")
+            patch.delattr(video_scan, "_scan")
             assert greys(pixels_of(path)) == first == [0, 1, 2, 2, 2, 3, 4]
         assert len(pixels_of(video(3))) == 3
 
