@@ -47,6 +47,7 @@ class BoxTask(OutputTask):
 
 
 def truth_at(clip: Clip, source_index: int) -> Truth:
+    """One frame's labelled boxes. Where the labels give them no roles, all are scored."""
     assert clip.labels is not None
     labels = clip.labels(source_index)
     all_scored = np.zeros(len(labels.boxes_xywh), np.int64)
@@ -58,7 +59,7 @@ def true_boxes(clip: Clip) -> Iterator[Truth]:
 
 
 def box_ious(first_xywh: np.ndarray, second_xywh: np.ndarray) -> np.ndarray:
-    """[first, second]."""
+    """The IoU of every pair, as [first, second]."""
     from pycocotools import mask
 
     if len(first_xywh) == 0 or len(second_xywh) == 0:
@@ -78,5 +79,5 @@ def best_pairs(worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def overlaps(ious: np.ndarray, threshold: float | np.ndarray = MATCH_IOU) -> np.ndarray:
-    """With TrackEval's allowance for rounding."""
+    """Which IoUs reach the threshold, with TrackEval's allowance for rounding."""
     return ious >= threshold - np.finfo(float).eps

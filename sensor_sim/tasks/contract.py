@@ -42,8 +42,9 @@ class Metric:
     def left_out(self, arrays: Arrays) -> list[np.ndarray]:
         """For each independent way of dividing the footage, the score with each part left out in turn."""
         units = len(arrays["counts"])
-        parts = np.random.default_rng(0).permutation(units) % _MOST_PARTS
-        return [self.values(arrays, 1.0 * (parts != np.c_[: min(units, _MOST_PARTS)]))]
+        part_of_unit = np.random.default_rng(0).permutation(units) % _MOST_PARTS
+        kept = np.not_equal.outer(np.arange(min(units, _MOST_PARTS)), part_of_unit)
+        return [self.values(arrays, kept.astype(float))]
 
     def value(self, arrays: Arrays) -> float | None:
         """With every unit counted once."""
@@ -74,7 +75,8 @@ class Scores:
         if source.kind == "stills":
             return Scores(combine(parts))
         by_clip = {clip.name: combine([part]) for clip, part in zip(source.clips, parts, strict=True)}
-        return Scores(dict(*by_clip.values()) if len(parts) == 1 else combine(parts), by_clip)
+        overall = dict(by_clip[source.clips[0].name]) if len(parts) == 1 else combine(parts)
+        return Scores(overall, by_clip)
 
 
 class Task(ABC, Generic[Answer]):
@@ -175,5 +177,6 @@ class Task(ABC, Generic[Answer]):
 
 
 def summed(counts_by_clip: Sequence[np.ndarray], units: np.ndarray) -> Arrays:
+    """Add up the counts of the frames of each unit."""
     starts = np.flatnonzero(np.diff(units, prepend=-1))
     return {"counts": np.add.reduceat(np.concatenate(counts_by_clip), starts)}

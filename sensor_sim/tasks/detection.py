@@ -1,19 +1,17 @@
 """Boxes with classes and scores, scored by COCO's mAP and mAR."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from sensor_sim.scenes.contract import Role, Source, Truth
-from sensor_sim.tasks.boxes import BoxTask, true_boxes, truth_at
+from sensor_sim.scenes.contract import Source
+from sensor_sim.tasks.boxes import BoxTask, true_boxes
+from sensor_sim.tasks.coco_export import write_coco
 from sensor_sim.tasks.coco_matching import RECALL_THRESHOLDS, Matches, match_frames
 from sensor_sim.tasks.contract import Answers, Arrays, Metric, Metrics, Scores
-from sensor_sim.tasks.export import new_text_file
 from sensor_sim.tasks.output import Output
 
 CONFIDENT_SCORE = 0.7
@@ -23,10 +21,12 @@ class MeanPrecision(Metric):
     def values(self, arrays: Arrays, weights: np.ndarray) -> np.ndarray:
         from sensor_sim.tasks.weighted_precision import average_precisions
 
-        objects, matched, excused = weights @ arrays["counts"], arrays["matched"], arrays["excused"]
-        ranked = arrays["detection_units"], arrays["class_starts"], matched, excused
+        objects, units, starts = weights @ arrays["counts"], arrays["detection_units"], arrays["class_starts"]
+        matched, excused = arrays["matched"], arrays["excused"]
         near = np.asarray((matched | excused).any(axis=1))
-        precisions = average_precisions(weights, objects, *ranked, near, RECALL_THRESHOLDS)
+        precisions = average_precisions(
+            weights, objects, units, starts, matched, excused, near, RECALL_THRESHOLDS
+        )
         return _class_mean(precisions, objects)
 
 
@@ -52,7 +52,8 @@ class Detection(BoxTask):
         """A detector that declares no threshold and never reaches ours is judged on its own scale."""
         if confident_score is None:
             best = max((a.scores.max(initial=0) for clip in reference.values() for a in clip), default=0)
-            confident_score = CONFIDENT_SCORE * (float(best) if 0 < best < np.float32(CONFIDENT_SCORE) else 1)
+            stays_low = 0 < best < np.float32(CONFIDENT_SCORE)
+            confident_score = CONFIDENT_SCORE * float(best) if stays_low else CONFIDENT_SCORE
         task = copy(self)
         task.confident_score = confident_score
         return task
@@ -79,61 +80,8 @@ class Detection(BoxTask):
     def export(
         self, source: Source, answers: Answers[Output], folder: Path, class_names: Mapping[int, str]
     ) -> list[Path]:
-        labelled = self.can_score(source)
-        images: list[dict[str, Any]] = []
-        annotations: list[dict[str, Any]] = []
-        annotation_ids = count(1)
-        with new_text_file(results_path := folder / "detections.json") as file:
-            file.write("[")
-            separator = ""
-            for clip in source.clips:
-                height, width = clip.source_size or (clip.height, clip.width)
-                boxes = self.found_boxes(source, clip, answers[clip.name])
-                for index, found in zip(clip.source_indices, boxes, strict=True):
-                    truth = truth_at(clip, index) if labelled else None
-                    image_id = len(images) + 1 if truth is None or truth.image_id is None else truth.image_id
-                    name = clip.name if source.kind == "stills" else f"{clip.name}/{index + 1:06d}"
-                    images.append({"id": image_id, "file_name": name, "height": height, "width": width})
-                    annotations += _coco_annotations(truth, image_id, annotation_ids) if truth else []
-                    rows = zip(
-                        found.class_ids.tolist(),
-                        found.boxes_xywh.tolist(),
-                        found.scores.tolist(),
-                        strict=True,
-                    )
-                    results = [
-                        {"image_id": image_id, "category_id": c, "bbox": b, "score": s} for c, b, s in rows
-                    ]
-                    if results:  # frame by frame, since a long clip has millions of boxes
-                        file.write(separator + json.dumps(results)[1:-1])
-                        separator = ",\n"
-            file.write("]\n")
-
-        categories = [{"id": int(class_id), "name": name} for class_id, name in class_names.items()]
-        with new_text_file(images_path := folder / ("labels.json" if labelled else "images.json")) as file:
-            file.write(
-                json.dumps(
-                    {"info": {}, "images": images, "annotations": annotations, "categories": categories}
-                )
-            )
-        return [results_path, images_path]
-
-
-def _coco_annotations(truth: Truth, image_id: int, ids: Iterator[int]) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": next(ids),
-            "image_id": image_id,
-            "category_id": class_id,
-            "bbox": box,
-            "area": box[2] * box[3],
-            "iscrowd": int(role == Role.EXCUSED),
-        }
-        for box, class_id, role in zip(
-            truth.boxes_xywh.tolist(), truth.class_ids.tolist(), truth.roles, strict=True
-        )
-        if role != Role.IGNORED
-    ]
+        found = (one for clip in source.clips for one in self.found_boxes(source, clip, answers[clip.name]))
+        return write_coco(folder, source, found, class_names, labelled=self.can_score(source))
 
 
 def _ranked(matches: Matches, units: np.ndarray) -> Arrays:

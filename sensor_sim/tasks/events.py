@@ -31,10 +31,8 @@ class Visitors(NamedTuple):
 
     def seen_by(self, clip: Clip, footage: Clip) -> "Visitors":
         """From the frames and pixels of the footage to those of a sensor."""
-        shown = (
-            self.by_frame[i]
-            for i in np.searchsorted(footage.source_indices, clip.source_indices, "right") - 1
-        )
+        places = np.searchsorted(footage.source_indices, clip.source_indices, "right") - 1
+        shown = (self.by_frame[place] for place in places)
         return Visitors([(ids, clip.framing.to_sensor(boxes)) for ids, boxes in shown], self.stays_s)
 
     @property
@@ -55,8 +53,12 @@ class Events:
 
     @staticmethod
     def joined(parts: Sequence["Events"]) -> "Events":
-        delays_s, missed, occupied, false_wakes = zip(*(vars(part).values() for part in parts), strict=True)
-        return Events(np.hstack(delays_s), np.hstack(missed), np.hstack(occupied), sum(false_wakes))
+        return Events(
+            np.hstack([part.delays_s for part in parts]),
+            np.hstack([part.missed for part in parts]),
+            np.hstack([part.occupied for part in parts]),
+            sum(part.false_wakes for part in parts),
+        )
 
 
 def labelled_visitors(clip: Clip) -> Visitors:
@@ -79,10 +81,8 @@ def seen_visitors(answers: Sequence[Output], rate_hz: float) -> Visitors:
         near, sizes = boxes[rows, :2], boxes[rows, 2:]
         # Both edges must travel: a box that is partly hidden for a while moves only one.
         travel = np.minimum(np.ptp(near, axis=0), np.ptp(near + sizes, axis=0))
-        if (
-            len(rows) >= _SHORTEST_STAY_S * rate_hz
-            and (travel > _LEAST_TRAVEL * np.median(sizes, axis=0)).any()
-        ):
+        moves = (travel > _LEAST_TRAVEL * np.median(sizes, axis=0)).any()
+        if moves and len(rows) >= _SHORTEST_STAY_S * rate_hz:
             visitors.append(one)
             if frames[rows[0]] > 0:
                 stays_s[int(one)] = [frames[rows[0]] / rate_hz, (frames[rows[-1]] + 1) / rate_hz]
@@ -94,10 +94,10 @@ def seen_visitors(answers: Sequence[Output], rate_hz: float) -> Visitors:
 def _without_doubles(answer: Output) -> Output:
     """A detector may box one object twice, which would look like a second visitor."""
     answer = answer.where(np.argsort(-answer.scores, kind="stable"))
-    same = overlaps(box_ious(answer.boxes_xywh, answer.boxes_xywh)) & (
-        np.c_[answer.class_ids] == answer.class_ids
-    )
-    return answer.where(~np.tril(same, -1).any(axis=1))
+    same_place = overlaps(box_ious(answer.boxes_xywh, answer.boxes_xywh))
+    same_class = np.equal.outer(answer.class_ids, answer.class_ids)
+    has_a_better_double = np.tril(same_place & same_class, -1).any(axis=1)
+    return answer.where(~has_a_better_double)
 
 
 def _linked(answers: Sequence[Output], longest_gap: int) -> Iterator[np.ndarray]:
@@ -109,7 +109,8 @@ def _linked(answers: Sequence[Output], longest_gap: int) -> Iterator[np.ndarray]
         ious = box_ious(answer.boxes_xywh, np.array([box for _, _, box in recent.values()]))
         alike = answer.class_ids[:, None] == [class_id for _, class_id, _ in recent.values()]
         rows, columns = best_pairs(ious * (alike & (ious >= _LINK_IOU)))
-        ids, used = used + np.arange(len(ious)), used + len(ious)
+        ids = used + np.arange(len(ious))
+        used += len(ious)
         ids[rows] = np.array(list(recent), int)[columns]
         for one, class_id, box in zip(ids.tolist(), answer.class_ids, answer.boxes_xywh, strict=True):
             recent[one] = frame, class_id, box
@@ -129,15 +130,20 @@ def events_of(visitors: Visitors, frames: pd.DataFrame, answers: Sequence[Output
         else:
             ious = box_ious(boxes, answers[frame].boxes_xywh)
             noticed = ids[best_pairs(ious * overlaps(ious))[0]]
-        found_s = dict.fromkeys(noticed.tolist(), answered_s[frame]) | found_s
+        for one in noticed.tolist():
+            found_s.setdefault(one, answered_s[frame])
     delays_s = [
         found_s.get(one, leaves_s) - enters_s for one, (enters_s, leaves_s) in visitors.stays_s.items()
     ]
     missed = [one not in found_s for one in visitors.stays_s]
-
     occupied = visitors.occupied
-    starts, ends = np.flatnonzero(np.diff(ran, prepend=False, append=False)).reshape(-1, 2).T
-    before = np.searchsorted(time_s[occupied], time_s[starts] - _GRACE_S)
-    after = np.searchsorted(time_s[occupied], time_s[ends - 1] + _GRACE_S, side="right")
-    false_wakes = int(((before == after) & (starts > 0)).sum())
+    false_wakes = _false_wakes(ran, time_s, time_s[occupied])
     return Events(np.array(delays_s, float), np.array(missed, bool), occupied, false_wakes)
+
+
+def _false_wakes(ran: np.ndarray, time_s: np.ndarray, occupied_s: np.ndarray) -> int:
+    """Count the stretches of runs of the network that have no occupied moment in or near them."""
+    starts, ends = np.flatnonzero(np.diff(ran, prepend=False, append=False)).reshape(-1, 2).T
+    before = np.searchsorted(occupied_s, time_s[starts] - _GRACE_S)
+    after = np.searchsorted(occupied_s, time_s[ends - 1] + _GRACE_S, side="right")
+    return int(((before == after) & (starts > 0)).sum())

@@ -60,11 +60,12 @@ def evidence(
 
 def _units(source: Source, whole_clips: bool) -> tuple[np.ndarray, str]:
     """The unit of each frame, counted through the source, and the units' digest."""
-    least, most = (math.ceil(units / len(source.clips)) for units in (MIN_UNITS, ENOUGH_UNITS))
+    fewest_blocks = math.ceil(MIN_UNITS / len(source.clips))
+    most_blocks = math.ceil(ENOUGH_UNITS / len(source.clips))
     digest, units, first = xxhash.xxh3_64(), [], 0
     for clip in source.clips:
-        wanted = max(least, int(clip.frame_count / clip.frame_rate_hz / _SHORTEST_BLOCK_S))
-        blocks = 1 if whole_clips else min(wanted, most, clip.frame_count)
+        wanted = max(fewest_blocks, int(clip.frame_count / clip.frame_rate_hz / _SHORTEST_BLOCK_S))
+        blocks = 1 if whole_clips else min(wanted, most_blocks, clip.frame_count)
         units.append(first + np.arange(clip.frame_count) * blocks // clip.frame_count)
         digest.update(ascii((clip.name, int(clip.source_indices[0]), blocks)).encode())
         first += blocks

@@ -6,6 +6,9 @@ from sensor_sim.scenes.contract import Clip, Role
 from sensor_sim.tasks.boxes import best_pairs, overlaps, truth_at
 from sensor_sim.tasks.track_matching import TrackMatches
 
+WAIT_METRICS = ("first_detection_s", "never_detected")
+"""The columns of `waits`."""
+
 
 def waits(clip: Clip, matches: TrackMatches) -> np.ndarray:
     """[object, 2]: the seconds until its first match or else until it leaves, and whether it has none.
@@ -31,10 +34,11 @@ def stays(clip: Clip) -> dict[int, list[float]]:
     period_s = float(1 / clip.frame_rate_hz)
     # Objects enter on the source's clock: a slow sensor must pay for the frames that it never takes.
     shown, first_frames = np.unique(clip.source_indices, return_index=True)
-    knots = np.append(shown, shown[-1] + 1)
-    last_lasts_s = period_s * min(
-        clip.frame_count - first_frames[-1], clip.frame_count / (knots[-1] - knots[0])
-    )
+    end = shown[-1] + 1
+    frames_a_source_frame = clip.frame_count / (end - shown[0])
+    last_lasts_s = period_s * min(clip.frame_count - first_frames[-1], frames_a_source_frame)
+    # Source frames whose times are known. Those between them are interpolated.
+    knots = np.append(shown, end)
     knots_s = np.append(first_frames * period_s, first_frames[-1] * period_s + last_lasts_s)
     return {
         object_id: np.interp([first, last + 1], knots, knots_s).tolist()

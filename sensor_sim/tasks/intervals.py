@@ -48,8 +48,9 @@ def interval(
         return Interval(value, None, None)
 
     sizes = [len(division) for division in runs[0].left_out]
+    # Each source of noise, as a variance and its degrees of freedom: the footage, and then the seeds.
     sources = list(zip(_variances(related(*means), sizes), np.subtract(sizes, 1), strict=True))
-    if len({len(group) for group in groups}) == 1:
+    if len({len(group) for group in groups}) == 1:  # equally many seeds are paired
         by_seed = [related(*scores)]
     else:
         by_seed = [related(scores[0], means[1]), related(means[0], scores[1])]

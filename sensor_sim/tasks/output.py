@@ -30,6 +30,8 @@ class Output:
 
 
 class OutputTask(Task[Output]):
+    """A task whose answers are `Output`s."""
+
     def no_answer(self) -> Output:
         return Output()
 
@@ -60,7 +62,8 @@ def _numbers(values: object, name: str, whole: bool = False) -> np.ndarray:
     except (TypeError, ValueError, RuntimeError):
         valid = False
     if not valid:
-        raise InputError(f"consumer: {name} must be an array of finite{' whole' * whole} numbers.")
+        wanted = "finite whole numbers" if whole else "finite numbers"
+        raise InputError(f"consumer: {name} must be an array of {wanted}.")
     array = array.astype(np.int64 if whole else np.result_type(array, np.float32))
     array.flags.writeable = False
     return array

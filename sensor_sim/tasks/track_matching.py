@@ -18,6 +18,8 @@ _KEEP_MATCH_BONUS = 1000
 
 
 class TrackMatches:
+    """One clip's tracks beside its labelled objects."""
+
     def __init__(self, answers: Iterable[Output], truths: Iterable[Truth]) -> None:
         objects, tracks, ious = zip(*map(_scored, answers, truths), strict=True)
         self.object_ids, object_frames = np.unique(np.concatenate(objects), return_counts=True)
@@ -38,9 +40,12 @@ class TrackMatches:
         if metric == "idf1":
             return np.column_stack([2 * self._identity_hits(), self._boxes, self._objects])
         matches, switches, overlap = self._clear
-        if metric == "mota":  # TP - FP - switches
-            return np.column_stack([2 * matches - (self._boxes - self._objects) - switches, self._objects])
-        return np.column_stack([overlap if metric == "motp_iou" else matches - overlap, matches])
+        if metric == "mota":
+            false_alarms = self._boxes - self._objects - matches
+            return np.column_stack([matches - false_alarms - switches, self._objects])
+        if metric == "motp_iou":
+            return np.column_stack([overlap, matches])
+        return np.column_stack([matches - overlap, matches])  # motp_distance
 
     @property
     def association(self) -> np.ndarray:
@@ -74,7 +79,8 @@ class TrackMatches:
             counts[:, 1, place] = self._boxes - counts[:, 0, place]
             counts[:, 2, place] = np.bincount(frames[hit], association, len(matches))
             owners = pairs[hit] // alignment.shape[1]
-            by_object[..., place].T[:] = [np.bincount(owners, w, len(by_object)) for w in (None, association)]
+            by_object[:, 0, place] = np.bincount(owners, minlength=len(by_object))
+            by_object[:, 1, place] = np.bincount(owners, association, len(by_object))
         return np.column_stack([self._objects, counts.reshape(len(matches), -1)]), by_object
 
     @cached_property
@@ -94,6 +100,7 @@ class TrackMatches:
         return np.array(counts, float).T
 
     def _identity_hits(self) -> np.ndarray:
+        """Each frame's matches, if every object is paired with one track for the whole clip."""
         together = np.zeros_like(self._either_present)
         for objects, tracks, ious in self.frames:
             together[np.ix_(objects, tracks)] += overlaps(ious)

@@ -155,6 +155,45 @@ def test_mot_text_is_one_based_in_the_labels_pixels_and_frames(mot_sequence, tmp
     assert results.read_text() == "3,4,21.0,41.0,20.0,40.0,0.5,-1,-1,-1\n"
 
 
+def test_tracks_of_several_classes_state_them_and_score_the_same_class_by_class(
+    mot_sequence, sloppy_outputs, tmp_path
+):
+    rows = [
+        (frame, one, 20 * one + frame, 30, 30, 40, 1, 1 + one % 3, 1)
+        for frame in range(1, 21)
+        for one in range(1, 6)
+    ]
+    folder = mot_sequence(rows, frames=20)
+    (folder / "gt" / "labels.txt").write_text("car\nbus\ncat\n")
+    source = open_source(SourceSettings(path=folder))
+    outputs = sloppy_outputs(source)
+    results, labels, names = task_of("tracking").export(source, outputs, tmp_path / "out", source.class_names)
+    assert names.read_text() == "car\nbus\ncat\n"
+    assert np.loadtxt(labels, delimiter=",").tolist() == [list(row) for row in rows]
+
+    (split := tmp_path / "split").mkdir()
+    for line, name in enumerate(names.read_text().split(), 1):
+        for path, suffix in (results, "txt"), (labels, "gt.txt"):
+            table = np.loadtxt(path, delimiter=",")
+            table = table[table[:, 7] == line]
+            table[:, 7] = 1
+            np.savetxt(split / f"{name}.{suffix}", table, "%.17g", ",")
+    lengths = dict.fromkeys(["car", "bus", "cat"], 20)
+    expected = trackeval_scores(f"{split}/{{seq}}.gt.txt", split, lengths, "MOT17")["COMBINED_SEQ"]
+    metrics = task_of("tracking").score(source, outputs).metrics
+    for name in "hota", "deta", "idf1":
+        assert 0.1 < metrics[name] == pytest.approx(expected[name], abs=1e-9)
+
+
+def test_without_labels_only_the_classes_that_were_tracked_are_listed(mot_sequence, tmp_path):
+    source = open_source(SourceSettings(path=mot_sequence([], frames=1) / "img1"))
+    output = Output(None, np.ones((2, 4)), np.ones(2), np.array([17, 3]), np.array([1, 2]))
+    known = {1: "person", 3: "car", 17: "cat"}
+    results, names = task_of("tracking").export(source, {source.clips[0].name: [output]}, tmp_path, known)
+    assert names.read_text() == "car\ncat\n"
+    assert np.loadtxt(results, delimiter=",")[:, 7].tolist() == [2, 1]
+
+
 def test_no_detections_export_as_an_empty_list_and_nothing_is_overwritten(coco_set, tmp_path):
     source = open_source(SourceSettings(path=coco_set))
     outputs = {clip.name: [Output()] for clip in source.clips}
