@@ -123,11 +123,6 @@ def own_classes(path: Path) -> list[str]:
     return [] if [name.lower().replace("_", " ") for name in names[:2]] == _FIRST_MOT_CLASSES else names
 
 
-def flags_and_classes(roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Columns 7 and 8 that give boxes these roles under MOT17's rules."""
-    return (roles == Role.SCORED).astype(int), np.where(roles == Role.EXCUSED, DISTRACTOR, PERSON)
-
-
 def _read_table(path: Path) -> tuple[np.ndarray, array]:
     """The numbers, and the line that each row is on."""
     values, line_numbers, width = array("d"), array("q"), 0
