@@ -178,7 +178,7 @@ class Env(gymnasium.Env[Observation, Any]):
             "energy_j": energy_j,
             "labels": [_plain(labels(frame)) for frame in frames if labels],
             "answers": [_plain(answer) for answer in answers],
-            "read": record.readout[decision.view.frame_index].copy(),
+            "read": record.plans[decision.view.frame_index],
         }
         return (
             self._observation,

@@ -88,7 +88,7 @@ def test_a_built_in_policys_plans_give_exactly_its_run(settings):
     chosen = scenario(**settings)
     env, run = Env(chosen, scope="system"), simulate(prepare(chosen))
     steps = episode(env, lambda _: env.policy.plan(env.view))
-    np.testing.assert_array_equal(env._loop.record.readout, run.readout["built-in"])
+    np.testing.assert_array_equal(env._loop.record.plans.to_array(), run.readout["built-in"])
     np.testing.assert_array_equal(env._loop.record.ledger.by_frame, run.counts)
     answers = [answer for step in steps for answer in step["answers"]]
     np.testing.assert_equal(answers, list(map(vars, run.outputs["built-in"])))

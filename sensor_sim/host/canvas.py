@@ -27,7 +27,7 @@ class Canvas:
         self._read_number = np.zeros(grid.shape, np.int64)
         self._image = np.zeros((grid.height, grid.width, 3), np.uint8)
         self._drawn_reads = 0
-        self._rescaled = 0
+        self._rescaled_values = 0
         self._thumbnails: dict[tuple[int, int], tuple[np.ndarray, int]] = {}
         self._brightness: dict[int, tuple[np.ndarray, int]] = {}
         self._charged_reads = 0
@@ -58,7 +58,7 @@ class Canvas:
             image[:] = level_table[image]
         self._thumbnails.clear()
         self._brightness.clear()
-        self._rescaled += self._image.size
+        self._rescaled_values += self._image.size
 
     def age(self, frame: int) -> np.ndarray:
         return frame - self.samples.frame
@@ -68,6 +68,10 @@ class Canvas:
         self._draw(self._image)
         self._drawn_reads = self._reads
         return self._image.copy()
+
+    def glimpse(self) -> np.ndarray:
+        """Like `held`, for an onlooker such as the replay. It leaves no trace."""
+        return self._draw(self._image.copy())
 
     def _draw(self, image: np.ndarray) -> np.ndarray:
         if self._drawn_reads < self._reads:
@@ -116,7 +120,7 @@ class Canvas:
         """The frame that the consumer gets. An `onlooker`, such as the replay, leaves no trace."""
         if self._fuser and self.fill == "fuse":
             return self._fuser.image.copy()
-        image = self._draw(self._image.copy()) if onlooker else self.held()
+        image = self.glimpse() if onlooker else self.held()
         if self.fill in ("black", "drop", "mean"):
             sensed = self.sensed_in(frame)
             known = self.fill == "mean" and sensed.any()
@@ -129,16 +133,20 @@ class Canvas:
 
         Without `draw`, drawing waits for a later frame that asks for it. Fusing cannot wait.
         """
-        grid = self.grid
-        factor = self.factors_in(frame)
-        samples = int(grid.samples(factor).sum())
-        fused = self._fuser.update(self.samples, factor) if self._fuser else Work()
-        macs, traffic = samples + fused.macs, round(2 * samples * self.sample_bytes) + fused.memory_bytes
-        macs, traffic, self._rescaled = macs + self._rescaled, traffic + 2 * self._rescaled, 0
-        if draw and self.fill != "fuse":
-            drawn = self.samples.factor * (self._read_number > self._charged_reads)
-            self._charged_reads = self._reads
-            sensed = int(grid.patch_samples[drawn > 0].sum()) // grid.channels
-            macs += drawing_macs(grid, drawn) + (3 * sensed if self.fill == "mean" else 0)
-            traffic += RGB_BYTES * (grid.height * grid.width if self.fill in ("black", "mean") else sensed)
-        return Work(macs, traffic)
+        factors = self.factors_in(frame)
+        samples = int(self.grid.samples(factors).sum())
+        work = Work(samples, round(2 * samples * self.sample_bytes))
+        work = work.plus(Work(self._rescaled_values, 2 * self._rescaled_values))
+        self._rescaled_values = 0
+        if self._fuser:
+            work = work.plus(self._fuser.update(self.samples, factors))
+        return work.plus(self.drawing_work(self.fill)) if draw and self.fill != "fuse" else work
+
+    def drawing_work(self, fill: str) -> Work:
+        """Of drawing the reads that nobody has paid to draw yet, and of the fill around them."""
+        grid, drawn = self.grid, self.samples.factor * (self._read_number > self._charged_reads)
+        self._charged_reads = self._reads
+        drawn_pixels = int(grid.patch_samples[drawn > 0].sum()) // grid.channels
+        written_pixels = grid.height * grid.width if fill in ("black", "mean") else drawn_pixels
+        averaging_macs = 3 * drawn_pixels if fill == "mean" else 0
+        return Work(drawing_macs(grid, drawn) + averaging_macs, RGB_BYTES * written_pixels)

@@ -43,6 +43,10 @@ class Carrier:
 
     @property
     def memory_bytes(self) -> int:
+        return self._plane_bytes + (self._lookout.memory_bytes if self._lookout else 0)
+
+    @property
+    def _plane_bytes(self) -> int:
         """A byte a cell, for the last frame's planes and the new ones."""
         return 2 * sum(level.size for level in self._pyramid)
 
@@ -52,7 +56,7 @@ class Carrier:
         if self._follower or self._watches:
             plane, work = canvas.brightness(self._cell_px)
             self._pyramid = pyramid_of(plane)
-            macs, traffic = macs + work.macs + 2 * plane.size, work.memory_bytes + self.memory_bytes
+            macs, traffic = macs + work.macs + 2 * plane.size, work.memory_bytes + self._plane_bytes
         if self._follower and before and time_s - self.tracks.time_s <= self._longest_coast_s:
             self.tracks, following_macs = self._follower.moved(self.tracks, before, self._pyramid, time_s)
             macs += following_macs

@@ -10,6 +10,7 @@ _BLOCK = 4  # cells on a side: a block's mean is much the same however finely it
 _QUIET_LEVELS, _QUIET_SHARE_OF_CONTRAST = 5.0, 0.15
 _SHADOW_SHARE = 1.0  # of a box's shorter side: change so near is a limb, a shadow or an error in carrying it
 _MACS_PER_BLOCK = _BLOCK**2 + 12
+_BYTES_PER_BLOCK = 3  # what the network saw, how far that may stray, and whether a box covered it
 
 
 def more_than_strays(changed: np.ndarray) -> bool:
@@ -34,6 +35,7 @@ class Lookout:
         self._quiet_levels = _QUIET_LEVELS + _QUIET_SHARE_OF_CONTRAST * contrast
         self._explained, self._is_first = self._covered(answer), True
         self.macs = _MACS_PER_BLOCK * self._seen.size
+        self.memory_bytes = _BYTES_PER_BLOCK * self._seen.size
 
     def news(self, plane: np.ndarray, answer: Output) -> News:
         """`answer` has the boxes as they have been carried to this plane."""

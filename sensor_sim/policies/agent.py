@@ -12,7 +12,7 @@ from sensor_sim.sensor.grid import Factors, PatchGrid
 from sensor_sim.sensor.plan import Plan
 
 Observation = dict[str, np.ndarray]
-_LENT = ("fill", "follows_motion", "waits_for_consumer", "schedule", "between", "placement")
+_LENT = ("fill", "follows_motion", "waits_for_consumer", "schedule", "between", "run_rate", "placement")
 
 
 def observe(view: View, grid: PatchGrid, cells: int, follows_motion: bool) -> Observation:

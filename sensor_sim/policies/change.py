@@ -32,6 +32,7 @@ class Change(Policy):
         self._change = np.zeros(grid.shape, np.float32)
         self._known = np.zeros(grid.shape, bool)
         self._before: np.ndarray | float = 0.0
+        self.state_bytes = self._change.size * (2 + 3 * _CELLS**2)  # the change, and the last thumbnail
 
     def plan(self, view: View) -> Factors:
         rows, columns = self.grid.shape

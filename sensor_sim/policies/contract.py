@@ -39,7 +39,10 @@ class View(Protocol):
         """
 
     def image(self) -> np.ndarray:
-        """The newest samples of each patch, demosaiced to uint8 sRGB at the sensor's size."""
+        """The newest samples of each patch, demosaiced to uint8 sRGB at the sensor's size.
+
+        Drawing that the host has not yet done is charged for you.
+        """
 
     def motion(self) -> Motion:
         """What the host found when it matched the last delivered frame against its picture."""
@@ -69,6 +72,8 @@ class Policy(ABC):
     """Plan once the consumer has answered the last frame, or else when the next exposure starts."""
     weight_bytes: int = 0
     """Size of the weights that it keeps in memory. They leak on its processor all the time."""
+    state_bytes: int = 0
+    """Size of all else that it remembers from frame to frame, which leaks alike. Set it in `reset`."""
     open_loop: bool = False
     """Its plans need no samples and no work, like a sensor's registers, so they never wait for the host."""
 

@@ -81,6 +81,7 @@ class Glance(Policy):
         self._surprise, self._change = np.zeros(grid.shape), np.zeros(grid.shape)
         self._objects = np.zeros(grid.shape)
         self._planned_frame = -1
+        self.state_bytes = 0 if still else 2 * (self._stale.size + 3 * self._objects.size)  # 16 bits each
 
     def preview(self, view: View) -> Factors | None:
         coarsest = self.grid.uniform(self._factors[0])

@@ -8,6 +8,7 @@ from sensor_sim.policies.pvm.model import Pvm
 from sensor_sim.policies.pvm.ranking import RATE, SETTLING_STEPS
 
 _MACS_PER_BLOCK = 12
+BYTES_PER_BLOCK = 4  # what is expected, and its usual error
 _SIGMAS = 5.0
 _TAUGHT_SIGMAS = 2.5  # a larger surprise teaches no more, or each passer-by would deafen the blocks behind
 _MEAN_MEMORY_S, _VARIANCE_MEMORY_S, _WARM_UP_S = 0.5, 5.0, 1.0
@@ -24,7 +25,7 @@ class FrameDifference:
         """Called once for each coarse read."""
         errors = self._errors(view)
         errors = np.abs(errors - np.median(errors))  # the light or the exposure may change for all blocks
-        view.charge(macs=_MACS_PER_BLOCK * errors.size, memory_bytes=8 * errors.size)
+        view.charge(macs=_MACS_PER_BLOCK * errors.size, memory_bytes=2 * BYTES_PER_BLOCK * errors.size)
         return more_than_strays(self._surprised(errors, view))
 
     def _errors(self, view: View) -> np.ndarray:

@@ -9,7 +9,7 @@ from sensor_sim.digest import digest_files
 from sensor_sim.policies.contract import View
 from sensor_sim.policies.pursuit import Pursuit
 from sensor_sim.policies.pvm.storage import load_model, shipped_path
-from sensor_sim.policies.triggers import FrameDifference, PredictionError, RunningVariance
+from sensor_sim.policies.triggers import BYTES_PER_BLOCK, FrameDifference, PredictionError, RunningVariance
 from sensor_sim.sensor.grid import PatchGrid
 from sensor_sim.sensor.plan import Plan
 
@@ -43,6 +43,8 @@ class WakeOnMotion(Pursuit):
             else simple(self._threshold_levels)
         )
         self._fired_frame, self._has_news = -np.inf, True
+        self.state_bytes = BYTES_PER_BLOCK * grid.patch_samples.size
+        self.state_bytes += self._pvm.state_bytes if self._pvm else 0
 
     def preview(self, view: View) -> Plan:
         return Plan(self._within(self.grid.uniform(self.grid.factors[-1]), view.budget, view), on_chip=True)

@@ -20,8 +20,10 @@ from sensor_sim.scenario.parameters import parameter_table
 from sensor_sim.scenario.replacing import replaced, repriced
 from sensor_sim.scenario.schema import Scenario
 from sensor_sim.scenes.contract import Source
+from sensor_sim.simulation.plans import PlanLog
 from sensor_sim.simulation.scored import ScoredSimulation
 from sensor_sim.simulation.setup import full_readout
+from sensor_sim.simulation.timeline import write_timeline
 from sensor_sim.tasks.contract import Task
 from sensor_sim.tasks.evidence import Evidence, evidence
 from sensor_sim.tasks.intervals import Interval
@@ -161,9 +163,9 @@ class Result:
         (folder / "scenario.yaml").write_text(scenario_yaml(self.scenario), "utf-8")
         self.frames.to_parquet(folder / "frames.parquet", index=False)
         self.ledger.to_parquet(folder / "ledger.parquet", index=False)
-        self.timeline.to_parquet(folder / "timeline.parquet", index=False)
+        write_timeline(simulation.spans, folder / "timeline.parquet")
         parameter_table(self.scenario).to_parquet(folder / "parameters.parquet", index=False)
-        _save_arrays(folder / "readout.npz", self.readout)
+        _save_arrays(folder / "readout.npz", simulation.plans)
         by_patch = simulation.patch_counts.items()
         energies = {size: patch_energy_j(counts, self.scenario) for size, counts in by_patch if counts}
         _save_arrays(folder / "patch_energy.npz", energies)
@@ -186,9 +188,12 @@ class Result:
         }
 
 
-def _save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+def _save_arrays(path: Path, arrays: Mapping[str, np.ndarray | PlanLog]) -> None:
     # np.savez takes the names as keywords, so it fails on a clip that is called `file`.
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+                if isinstance(array, PlanLog):
+                    array.write_npy(member)
+                else:
+                    np.save(member, array, allow_pickle=False)

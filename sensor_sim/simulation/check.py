@@ -1,7 +1,8 @@
 """Checks that any policy must pass: it keeps its budget, repeats itself, and sees only what was read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -78,12 +79,18 @@ def _checks(setup: Setup) -> list[Check]:
 
 
 def _same(one: Simulation, other: Simulation) -> bool:
-    return all(np.array_equal(plans, other.readout[clip]) for clip, plans in one.readout.items()) and all(
-        np.array_equal(value, vars(theirs)[field])
-        for clip, outputs in one.outputs.items()
-        for ours, theirs in zip(outputs, other.outputs[clip], strict=True)
-        for field, value in vars(ours).items()
-    )
+    return _equal([one.readout, one.outputs], [other.readout, other.outputs])
+
+
+def _equal(ours: Any, theirs: Any) -> bool:
+    """A user's task may answer in arrays, or in a dict or dataclass of them."""
+    if is_dataclass(ours):
+        return _equal(vars(ours), vars(theirs))
+    if isinstance(ours, dict):
+        return ours.keys() == theirs.keys() and all(_equal(ours[key], theirs[key]) for key in ours)
+    if isinstance(ours, list):
+        return len(ours) == len(theirs) and all(map(_equal, ours, theirs))
+    return np.array_equal(ours, theirs)
 
 
 def _budget(setup: Setup, simulation: Simulation) -> Check:

@@ -61,4 +61,4 @@ def _captures(
         frame = _frame_of(record, (start_ps, end_ps))
         planned_meanwhile = bisect_right(planned_ps, start_ps - wake_ps) < bisect_left(planned_ps, end_ps)
         unknown = planned_meanwhile or record.late[frame] or record.dropped[frame]
-        yield Capture(frame, start_ps, end_ps, (record.readout[frame] > 0) | unknown)
+        yield Capture(frame, start_ps, end_ps, (record.plans[frame] > 0) | unknown)

@@ -28,8 +28,8 @@ class Delivery(NamedTuple):
 
     frame: int
     plan: Plan
-    store: Callable[[Canvas], None]
-    """Puts the samples into a canvas. Until the host calls it, they wait in its receive buffer."""
+    store: Callable[[Canvas], None] | None
+    """Puts the samples, if any came, into a canvas. Until it is called they wait in the receive buffer."""
     ends_frame: bool
     scene: np.ndarray | None
     """For the watcher alone."""
@@ -110,7 +110,8 @@ class Host:
             delivery, drawn, answered = yield self._inbox.get()
             with self.processor.core.request() as core:
                 yield core
-                delivery.store(self.canvas)
+                if delivery.store:
+                    delivery.store(self.canvas)
                 if delivery.ends_frame:
                     yield from self._end_frame(delivery)
                 # A policy that waits for this gets the core before the consumer does.
@@ -157,12 +158,14 @@ class Host:
         self._record.answered_ps[frame] = self._clock.now_ps
 
     def _fill_in_before(self, frame: int) -> None:
+        """Give an answer to each earlier frame that has none."""
+        record = self._record
         for blind in range(len(self._tickets), frame):
             self._tickets.append(self.ticket_of(blind))
-            if self.carrier:
-                self._record.ledger.add(
-                    "schedule.macs", blind, MACS_PER_BOX * len(self.carrier.tracks.shapes)
-                )
+            if self.carrier and self._newest and (boxes := len(self.carrier.tracks.shapes)):
+                record.ledger.add("schedule.macs", blind, MACS_PER_BOX * boxes)
+                # Like any answer it comes after its frame's tick, so that it has no lead on followed boxes.
+                record.coasted_ps[blind] = max(record.tick_ps[blind] + 1, record.answered_ps[self._newest[0]])
 
     def _time_s(self, frame: int) -> float:
         return self._record.tick_ps[frame] / PS_PER_S

@@ -7,7 +7,7 @@ from sensor_sim.scenes.contract import Source
 MAX_PATCHES = 2_500_000
 """Of one frame: 4K in patches of 2 fits."""
 MAX_PLAN_BYTES = 4_000_000_000
-"""A run keeps a byte for each patch of each frame: an hour of 4K at 30 Hz in patches of 16 fits."""
+"""`readout` has a byte for each patch of each frame: an hour of 4K at 30 Hz in patches of 16 fits."""
 
 
 def check_limits(source: Source, patch: int) -> None:

@@ -33,7 +33,7 @@ class Planner:
         record: ClipRecord,
     ) -> None:
         """`processor` and `canvas` are the host's or the sensor's, wherever the policy is placed."""
-        self._clock, self._policy, self._canvas, self._record = clock, policy, canvas, record
+        self._clock, self.policy, self._canvas, self._record = clock, policy, canvas, record
         self.processor, self._sequencer, self._host = processor, sequencer, host
         self._upload_rate = scenario.sensor.link.upload_rate
         self._one_window = scenario.sensor.roic.regions == "window"
@@ -45,7 +45,6 @@ class Planner:
         self.decision: Decision | None = None
         """Set when the loop has to stop for an answer."""
         self.saw_pixels = False
-        self.weight_bytes = policy.weight_bytes
         self.uploads_ps: list[tuple[int, int]] = []
         self.planned_ps: list[int] = []
         """When each plan that could not be known ahead reached the sequencer."""
@@ -55,13 +54,13 @@ class Planner:
         while True:
             turn = yield sequencer.turns.get()
             tick_ps = record.tick_ps[min(sequencer.coming_frame(), record.frames)]
-            if self._policy.waits_for_consumer and tick_ps > clock.now:
+            if self.policy.waits_for_consumer and tick_ps > clock.now:
                 yield self._host.answered | clock.timeout(tick_ps - clock.now)
             with (yield from self._claim_core()):
                 if (frame := sequencer.coming_frame()) >= record.frames:
                     return
-                if isinstance(self._policy, Oracle):
-                    self._policy.reveal(self._salience(frame))
+                if isinstance(self.policy, Oracle):
+                    self.policy.reveal(self._salience(frame))
                 preview, spent = yield from self._decide("preview", frame, self._budget)
                 if not spent:
                     plan, _ = yield from self._decide("plan", frame, self._budget)
@@ -74,12 +73,12 @@ class Planner:
             yield from self._upload("plan", frame, plan)
             sequencer.plan = plan
             turn.uploaded.succeed()
-            if not self._policy.open_loop:
+            if not self.policy.open_loop:
                 self.planned_ps.append(clock.now_ps)
 
     def _claim_core(self) -> Steps:
         """Wait for the newest samples and then for the processor. Returns the claim, for a `with`."""
-        if self._policy.open_loop:
+        if self.policy.open_loop:
             return nullcontext()
         if self._on_host and not self._host.drawn.processed:
             yield self._host.drawn
@@ -108,7 +107,7 @@ class Planner:
             upload_bytes = plan_bytes(plan, self._uploaded[method], self._one_window)
         self._uploaded[method], self._feedback_bytes = plan, 0
         # A frame rate or a binning mode is a register that was set long ago.
-        if upload_bytes and not (self._policy.open_loop and plan.factors.min() == plan.factors.max()):
+        if upload_bytes and not (self.policy.open_loop and plan.factors.min() == plan.factors.max()):
             start_ps, duration_ps = self._clock.now_ps, to_ps(8 * upload_bytes / self._upload_rate)
             self._host.processor.use_link(frame, duration_ps)
             self._record.ledger.add("link.upload", frame, upload_bytes)

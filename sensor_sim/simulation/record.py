@@ -8,6 +8,7 @@ from sensor_sim.clock import PS_PER_S, to_ps
 from sensor_sim.energy.ledger import Ledger
 from sensor_sim.scenes.contract import Clip
 from sensor_sim.sensor.grid import PatchGrid
+from sensor_sim.simulation.plans import PlanLog
 
 NO_FRAME = -1
 
@@ -26,7 +27,7 @@ class ClipRecord:
         self.overrun_ps = 0
         """How much longer than the clip its busiest block needed."""
         self.ledger = Ledger(frames)
-        self.readout = np.zeros((frames, *grid.shape), np.uint8)
+        self.plans = PlanLog.empty(frames, grid.shape)
         self.dropped = np.zeros(frames, bool)
         self.late = np.zeros(frames, bool)
         self.keyframe = np.zeros(frames, bool)
@@ -39,6 +40,8 @@ class ClipRecord:
         self.stall_ps = np.zeros(frames, np.int64)
         self.answered_ps = np.full(frames, -1, np.int64)
         """When each frame's answer was ready, the network's or a carried one; -1 if it got none."""
+        self.coasted_ps = np.full(frames, -1, np.int64)
+        """Likewise for the frames that brought no samples, whose boxes were moved on by their velocity."""
         self.scheduled = np.zeros(frames, bool)
         """The frames that the schedule gave to the consumer."""
 
@@ -65,11 +68,17 @@ class ClipRecord:
             dismissed[np.searchsorted(reads, np.arange(self.frames))], np.nan, waits_ps / PS_PER_S
         )
 
+    def _newest_answers(self, ticks_ps: np.ndarray) -> np.ndarray:
+        """At each tick, the newest frame whose answer was ready."""
+        ready_ps = np.maximum(self.answered_ps, self.coasted_ps)
+        answered = np.flatnonzero(ready_ps >= 0)
+        return np.append(NO_FRAME, answered)[np.searchsorted(ready_ps[answered], ticks_ps, side="right")]
+
     def columns(self) -> dict[str, np.ndarray]:
         """This clip's part of the table of frames."""
         frame, ticks_ps = np.arange(self.frames), np.array(self.tick_ps[:-1], np.int64)
         answered, counts = self.answered_ps >= 0, self.ledger.counts
-        answers_by_tick = np.searchsorted(self.answered_ps[answered], ticks_ps, side="right")
+        inspected_pixels = np.where(self.inspected_pixels, self.inspected_pixels, np.nan)
         return {
             "clip": np.full(self.frames, self.clip.name, object),
             "frame": frame,
@@ -84,12 +93,11 @@ class ClipRecord:
             "full_samples": np.full(self.frames, self.grid.full_samples),
             "link_bytes": (counts("link.payload") + counts("link.overhead")).astype(np.int64),
             "exposure_s": self.exposure_s,
-            "saturated_share": self.saturated_pixels
-            / np.where(self.inspected_pixels, self.inspected_pixels, np.nan),
+            "saturated_share": self.saturated_pixels / inspected_pixels,
             "stall_s": self.stall_ps / PS_PER_S,
             "latency_s": np.where(self.scheduled, (self.answered_ps - ticks_ps) / PS_PER_S, np.nan),
             "response_s": self._responses_s(ticks_ps),
             "consumer_macs": counts("consumer.macs").astype(np.int64),
             "output_frame": np.maximum.accumulate(np.where(answered, frame, NO_FRAME)),
-            "live_output_frame": np.concatenate([[NO_FRAME], frame[answered]])[answers_by_tick],
+            "live_output_frame": self._newest_answers(ticks_ps),
         }

@@ -2,20 +2,23 @@
 
 import base64
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from sensor_sim.host.canvas import Canvas
+from sensor_sim.scenes.contract import Clip
 
 MAX_FRAMES, _MIN_FRAMES = 60, 12
 _MAX_PIXELS = 40_000_000
 _LONG_SIDE = 480
 
 
-def chosen_frames(total: int, pixels: int) -> frozenset[int]:
-    """Evenly spread, and fewer when frames are large, as each has to be drawn at full size."""
+def chosen_frames(clips: Sequence[Clip]) -> frozenset[int]:
+    """Counted through all clips. Fewer are chosen when they are large, as each is drawn at full size."""
+    total, pixels = sum(clip.frame_count for clip in clips), clips[0].height * clips[0].width
     count = min(total, MAX_FRAMES, max(_MIN_FRAMES, _MAX_PIXELS // pixels))
     return frozenset(np.linspace(0, total - 1, count).round().astype(int).tolist())
 

@@ -59,8 +59,8 @@ class Sequencer:
         self._whole = Plan(record.grid.uniform(1))
         self._whole_read_ps = self._readout.transfer(self._whole).sent_ps
         self._rolling = scenario.sensor.shutter == "rolling"
-        budget = scenario.policy.budget if isinstance(policy, FrameSkip) else 1
-        self._ticks_a_read = math.floor(1 / budget + 1e-6) if budget else 1
+        share_read = scenario.policy.budget if isinstance(policy, FrameSkip) else 1
+        self._ticks_a_read = math.floor(1 / share_read + 1e-6) if share_read else 1
         """A lower frame rate has the time of the frames that it skips."""
         self._frame_time_s = float(self._ticks_a_read / record.clip.frame_rate_hz)
         self._due_frame = self._read_ends_ps = self._last_exposure_ps = 0
@@ -74,7 +74,8 @@ class Sequencer:
         self.plan = Plan(record.grid.uniform(0))
         """The newest upload. A turn whose own plan is late uses it again."""
         self.next_keyframe = math.inf if still or scenario.policy.keyframes == "none" else 0
-        self.busy_ps: list[tuple[int, int]] = []
+        self.captures_ps: list[tuple[int, int]] = []
+        """Each from the start of an exposure to the end of its read."""
         self.reading_ps = 0
 
     def coming_frame(self) -> int:
@@ -93,7 +94,7 @@ class Sequencer:
             self._last_ticked = frame
             holds_charge = self._converters.count and not self._rolling
             blocked = holds_charge or self._exposing is not None or self._host.full
-            if frame < self._due_frame and (blocked or self._converters.count):
+            if frame < self._due_frame and (blocked or self._converters.count):  # it was to be skipped anyway
                 self._watcher(frame, scene, self._host.canvas)
             elif blocked:
                 self._drop(frame, scene)
@@ -105,6 +106,7 @@ class Sequencer:
         self._watcher(frame, scene, self._host.canvas)
 
     def _capture(self, frame: int, scene: np.ndarray | None) -> Steps:
+        """Expose and read one frame, with its preview if it has one."""
         if self._wants_nothing(frame):
             yield from self._take_turn(frame, scene, None)  # the chip sleeps on
             return
@@ -118,7 +120,7 @@ class Sequencer:
                     yield from self._read(frame, scene, self._turn.preview, exposure, is_preview=True)
                     exposure = yield from self._expose_again(frame)
                 yield from self._take_turn(frame, scene, exposure)
-        self.busy_ps.append((start_ps, self._clock.now_ps))
+        self.captures_ps.append((start_ps, self._clock.now_ps))
 
     def _wants_nothing(self, frame: int) -> bool:
         return self._turn.planned and not self.plan.factors.any() and frame < self.next_keyframe
@@ -193,7 +195,7 @@ class Sequencer:
     def _read(
         self, frame: int, scene: np.ndarray | None, plan: Plan, exposure: Exposure | None, is_preview: bool
     ) -> Steps:
-        store: Callable[[Canvas], None] = lambda canvas: None  # noqa: E731
+        store: Callable[[Canvas], None] | None = None
         if exposure and plan.factors.any():
             converted_ps = yield from self._transfer(frame, plan, exposure.duration_s)
             if self._rolling:
@@ -203,16 +205,17 @@ class Sequencer:
             samples = self._imager.read(frame, scene, plan.factors, exposure, is_preview)
             if self._chip_canvas:
                 samples(self._chip_canvas)
-            store = store if plan.on_chip else samples
+            store = None if plan.on_chip else samples
         if self._record.delivered_samples[frame]:
             self._host.receive(Delivery(frame, plan, store, not is_preview, scene))
 
     def _transfer(self, frame: int, plan: Plan, exposure_s: float) -> Steps:
+        """Count one read and take its time. Returns how long the converters were busy, in picoseconds."""
         clock, record, transfer = self._clock, self._record, self._readout.transfer(plan)
-        start_ps, finest = clock.now_ps, record.readout[frame]
+        start_ps = clock.now_ps
         for item, count in transfer.counts.items():
             record.ledger.add(item, frame, count)
-        np.copyto(finest, plan.factors, where=(plan.factors > 0) & ((finest == 0) | (plan.factors < finest)))
+        record.plans.add(frame, plan.factors)
         record.read_samples[frame] += transfer.samples
         record.delivered_samples[frame] += 0 if plan.on_chip else transfer.samples
         record.stall_ps[frame] += transfer.stall_ps

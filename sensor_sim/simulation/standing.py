@@ -7,6 +7,9 @@ from sensor_sim.simulation.planner import Planner
 from sensor_sim.simulation.record import ClipRecord
 from sensor_sim.simulation.sequencer import Sequencer
 
+_NEXT_RUN_BYTES = 2
+"""After each frame that it gets, the host tells a policy on the sensor when the network is next due."""
+
 
 def count_standing_costs(
     scenario: Scenario, record: ClipRecord, sequencer: Sequencer, planner: Planner, host: Host
@@ -19,15 +22,18 @@ def count_standing_costs(
     )
     frame_s, samples = record.durations_s(), record.grid.full_samples
     record.ledger.add_to_each_frame(
-        chip_counts(scenario.sensor, record, sequencer.busy_ps, planner.uploads_ps, planner.planned_ps)
+        chip_counts(scenario.sensor, record, sequencer.captures_ps, planner.uploads_ps, planner.planned_ps)
     )
-    on_sensor = scenario.policy.placement == "sensor"
+    policy, on_sensor = planner.policy, scenario.policy.placement == "sensor"
     copied_bytes = host.canvas.sample_bytes * (on_sensor and planner.saw_pixels)
+    kept_bytes = samples * copied_bytes + policy.weight_bytes + policy.state_bytes
+    hears_schedule = on_sensor and scenario.consumer.schedule == "adaptive"
     record.ledger.add_to_each_frame(
         {
+            "link.upload": (record.delivered_samples > 0) * _NEXT_RUN_BYTES * hears_schedule,
             "policy.idle": frame_s * on_sensor,
             "policy.memory": record.read_samples * copied_bytes,
-            "policy.retention": frame_s * (samples * copied_bytes + planner.weight_bytes),
+            "policy.retention": frame_s * kept_bytes,
             "canvas.retention": frame_s * host.canvas.memory_bytes,
             "schedule.retention": frame_s * (host.carrier.memory_bytes if host.carrier else 0),
             **host.processor.close([*record.tick_ps[:-1], end_ps + record.overrun_ps]),

@@ -45,13 +45,14 @@ class CanvasView:
 
     def thumbnail(self, height: int, width: int) -> np.ndarray:
         cells, work = self._canvas.thumbnail(height, width)
-        self._bill(work.macs, work.memory_bytes)
+        self.work = self.work.plus(work)
         self.saw_pixels = True
         return cells
 
     def image(self) -> np.ndarray:
         # Only what was last read is new to the policy.
         self._bill(memory_bytes=3 * int(self._canvas.grid.patch_samples[self.last_plan > 0].sum()))
+        self.work = self.work.plus(self._canvas.drawing_work("hold"))
         self.saw_pixels = True
         return self._canvas.held()
 
@@ -75,7 +76,7 @@ class CanvasView:
         self._bill(macs, memory_bytes)
 
     def _bill(self, macs: int = 0, memory_bytes: int = 0) -> None:
-        self.work = Work(self.work.macs + int(macs), self.work.memory_bytes + int(memory_bytes))
+        self.work = self.work.plus(Work(int(macs), int(memory_bytes)))
 
 
 class Onlooker(CanvasView):
@@ -88,3 +89,6 @@ class Onlooker(CanvasView):
         cells = np.zeros((height, width, 3), np.float32)
         reduce(self._canvas.samples, self.held_factor > 0, cells)
         return cells
+
+    def image(self) -> np.ndarray:
+        return self._canvas.glimpse()

@@ -79,6 +79,16 @@ def test_two_runs_give_a_velocity_whether_or_not_frames_come_between(settings):
     assert counts(simulation)["schedule.macs"] > 0
 
 
+def test_boxes_that_coast_through_skipped_frames_are_live_as_soon_as_followed_ones():
+    settings = {"policy.name": "frame-skip", "policy.budget": 0.25}
+    coasted, held = (
+        follow(STEADY, settings | {"consumer.between": between})[2].frames.live_output_frame.tolist()
+        for between in ("velocity", "hold")
+    )
+    assert coasted == list(range(-1, 11))
+    assert held == [-1, 0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8]
+
+
 @pytest.mark.parametrize("policy", ["full", "pursuit"])
 def test_motion_follows_a_turn_that_velocity_cannot_know(policy):
     lefts = [*range(40, 64, 3), *range(64, 28, -3)]

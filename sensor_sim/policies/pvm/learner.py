@@ -32,6 +32,7 @@ class OnlineLearner(Policy):
     def reset(self, grid: PatchGrid, rng: np.random.Generator, still: bool) -> None:
         super().reset(grid, rng, still)
         self.model = self.trained.copy()
+        self.state_bytes = self.model.state_bytes
 
     def see(self, view: View, pixels: np.ndarray, fresh: np.ndarray | None = None) -> np.ndarray:
         """Step the model, learning from the `fresh` pixels only, and return its prediction error."""

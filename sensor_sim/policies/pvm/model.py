@@ -65,6 +65,12 @@ class Pvm:
         """Views seen since the clip began."""
         return int(self.network.steps[0])
 
+    @property
+    def state_bytes(self) -> int:
+        """What it keeps between steps besides its weights: each unit's inputs and outputs, in float32."""
+        hidden, units = self.geometry.hidden, self.layout.units
+        return 4 * sum(unit.input_size(hidden) + hidden + unit.signal_size(hidden) for unit in units)
+
     def copy(self) -> "Pvm":
         """The same weights at the start of a clip."""
         return Pvm(self.geometry, self.parameters(), self.network.integral_memory)

@@ -9,7 +9,13 @@ from sensor_sim.errors import InputError
 from sensor_sim.policies.contract import View
 from sensor_sim.policies.rnn.cost import step_cost
 from sensor_sim.policies.rnn.geometry import Geometry
-from sensor_sim.policies.rnn.paper_network import Memory, SaccadeNetwork, freshness
+from sensor_sim.policies.rnn.paper_network import (
+    STATE_CHANNELS,
+    STATE_STRIDE,
+    Memory,
+    SaccadeNetwork,
+    freshness,
+)
 from sensor_sim.policies.rnn.storage import NetworkPolicy
 from sensor_sim.sensor.grid import Factors, PatchGrid
 
@@ -28,6 +34,7 @@ class PaperRnn(NetworkPolicy):
         self._nothing = nothing = torch.zeros(1, 3, *self._geometry.shape, dtype=torch.float64)
         self._macs, self._bytes = step_cost(self.network, nothing, nothing[:, 0], None)
         self._memory: Memory | None = None
+        self.state_bytes = nothing.numel() + STATE_CHANNELS * nothing[:, 0].numel() // STATE_STRIDE**2
         self.heat = np.zeros(grid.shape, np.float32)
         """The logits behind the newest plan."""
 

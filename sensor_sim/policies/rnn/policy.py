@@ -11,7 +11,7 @@ from sensor_sim.policies.baselines import bin_evenly
 from sensor_sim.policies.contract import View
 from sensor_sim.policies.rnn.cost import step_cost
 from sensor_sim.policies.rnn.features import Features
-from sensor_sim.policies.rnn.network import FACTORS, FEATURES
+from sensor_sim.policies.rnn.network import FACTORS, FEATURES, STATE_CHANNELS
 from sensor_sim.policies.rnn.paper_network import SaccadeNetwork
 from sensor_sim.policies.rnn.paper_policy import PaperRnn
 from sensor_sim.policies.rnn.storage import NetworkPolicy, load_network, weights_path
@@ -48,6 +48,7 @@ class RnnPolicy(NetworkPolicy):
         self._features = Features(grid)
         self._state: torch.Tensor | None = None
         self._cost = step_cost(self.network, torch.zeros(1, FEATURES, *grid.shape).double(), None)
+        self.state_bytes = (STATE_CHANNELS + FEATURES) * grid.patch_samples.size  # 8 bits each
 
     def plan(self, view: View) -> Factors:
         if view.budget >= self.grid.full_samples:

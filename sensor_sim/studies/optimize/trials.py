@@ -45,7 +45,7 @@ class Trial:
 
 
 def _counts_only(run: ScoredSimulation) -> ScoredSimulation:
-    slim = replace(run.simulation, readout={}, outputs={}, patch_counts={}, timeline=pd.DataFrame())
+    slim = replace(run.simulation, plans={}, spans={}, outputs={}, patch_counts={})
     return replace(run, simulation=slim)
 
 
