@@ -163,7 +163,7 @@ class Env(gymnasium.Env[Observation, Any]):
             answers.append(self._answer(self._scored))
             self._scored += 1
         frames = range(first, self._scored)
-        score = sum(map(self._score, frames, answers))
+        score = sum(map(self._score, frames, answers, strict=True))
 
         # Standing costs are known once the clip has run. Until then each frame pays an idle sensor's.
         accounts = slice(0 if ended else max(first - _OPEN_FRAMES, 0), planned + 1)

@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 import xxhash
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compiled_in(module: ModuleType | None, package: str, seen: set[ModuleType]) -> Iterator[bytes]:
@@ -27,7 +25,7 @@ def _compiled_in(module: ModuleType | None, package: str, seen: set[ModuleType])
                     yield from _compiled_in(inspect.getmodule(value), package, seen)
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` without the GIL, cached on disk wherever numba finds a folder it can write to."""
 
     def compile_lazily(function: Function) -> Function:

@@ -123,7 +123,7 @@ def _as_annotated(key: str, value: Any, parameter: inspect.Parameter | None, plu
     try:
         annotation = get_type_hints(plugin.__init__, include_extras=True)[parameter.name]  # type: ignore[misc]
         return TypeAdapter(annotation).validate_json(json.dumps(value), strict=True)
-    except (NameError, KeyError, PydanticUserError):  # an annotation that cannot be checked
+    except NameError, KeyError, PydanticUserError:  # an annotation that cannot be checked
         return value
     except ValidationError as error:
         raise InputError(f"{key} = {value!r}: {error.errors()[0]['msg']}.") from None

@@ -113,13 +113,13 @@ class ModeModel:
         ):
             raise InputError("sensor.exposure is longer than a frame.")
 
-    def priced_for(self, link_type: Any) -> "ModeModel":
+    def priced_for(self, link_type: Any) -> ModeModel:
         """The same mode, for prices that describe another type of link than its base scenario's."""
         other = copy.copy(self)
         other._priced_link = link_type
         return other
 
-    def at_its_bound(self) -> "ModeModel":
+    def at_its_bound(self) -> ModeModel:
         """The same mode, with its power taken as exact."""
         other = copy.copy(self)
         other.mode = replace(self.mode, power_is_bound=False)

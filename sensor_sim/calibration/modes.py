@@ -57,7 +57,7 @@ class _Column:
     unit: str = ""
 
     @classmethod
-    def of(cls, heading: str) -> "_Column":
+    def of(cls, heading: str) -> _Column:
         match = _HEADING.fullmatch(_ALIASES.get(heading.lower(), heading))
         assert match
         key, unit = re.sub(r"[\s-]+", "_", match[1].lower()), (match[2] or "").replace(" ", "")

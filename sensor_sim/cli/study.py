@@ -42,7 +42,7 @@ def conclude(summary: Mapping[str, Any], out: Path, report: bool) -> None:
     typer.echo(f"Report: {out / 'report.html'}" if report else f"Result: {out}")
 
 
-def _exit_if_any_failed(summary: Mapping[str, Any], points: "pd.DataFrame") -> None:
+def _exit_if_any_failed(summary: Mapping[str, Any], points: pd.DataFrame) -> None:
     if not summary["failed"]:
         return
     typer.echo(f"sensor-sim: {summary['failed']} of {len(points)} points failed; see points.csv.", err=True)
@@ -51,7 +51,7 @@ def _exit_if_any_failed(summary: Mapping[str, Any], points: "pd.DataFrame") -> N
     raise typer.Exit(2 if summary["bad_input"] else 1)
 
 
-def unpinned(scenario: str | None, overrides: list[str], vary: list[str]) -> "Scenario":
+def unpinned(scenario: str | None, overrides: list[str], vary: list[str]) -> Scenario:
     """The scenario, with the keys that `--set` names taken out of its `sweep` section."""
     from sensor_sim.scenario.load import load_scenario
 

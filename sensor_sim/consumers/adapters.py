@@ -29,7 +29,7 @@ class Adapter:
         save_weights(path, task, tensors, {**self.details, "base": base.name})
 
     @classmethod
-    def load(cls, path: Path, task: str) -> "Adapter":
+    def load(cls, path: Path, task: str) -> Adapter:
         return cls(*load_weights(path, task))
 
     def fits(self, checkpoint: Checkpoint) -> bool:

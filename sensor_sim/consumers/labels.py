@@ -33,7 +33,7 @@ def by_index(names: Any, where: str) -> dict[int, str]:
     try:
         pairs = enumerate(names) if isinstance(names, list) else names.items()
         return {int(index): str(name) for index, name in pairs}
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         raise InputError(f"{where} must be a list of names, or give each name its output's index.") from None
 
 

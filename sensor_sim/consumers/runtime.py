@@ -52,7 +52,7 @@ def _computes(device: str) -> bool:
     """A card may be counted though its driver, or this build of PyTorch, cannot use it."""
     try:
         return bool(torch.ones(1, device=device).add(1).item())
-    except (RuntimeError, AssertionError):
+    except RuntimeError, AssertionError:
         return False
 
 

@@ -36,7 +36,7 @@ class PriceModel:
     """[low or high, key]. A price without a range is at its value."""
 
     @staticmethod
-    def of(scenario: Scenario, run: Counted, full_readout: Counted) -> "PriceModel":
+    def of(scenario: Scenario, run: Counted, full_readout: Counted) -> PriceModel:
         keys = tuple(sorted(key for key in price_keys() if value_at(scenario, key) is not None))
         free = repriced(scenario, dict.fromkeys(keys, 0.0))
         costs = np.array([unit_costs_j(repriced(free, {key: 1.0})) for key in keys])
@@ -49,7 +49,7 @@ class PriceModel:
         ]
         return PriceModel(keys, (rates[:, None] * paid) @ costs.T, np.array(bounds, float).T)
 
-    def fixing(self, prices: Mapping[str, float]) -> "PriceModel":
+    def fixing(self, prices: Mapping[str, float]) -> PriceModel:
         bounds = self.bounds.copy()
         bounds[:, [self.keys.index(key) for key in prices]] = list(prices.values())
         return PriceModel(self.keys, self.watts, bounds)

@@ -51,7 +51,7 @@ class _Job(NamedTuple):
     across: Tiles
 
     @classmethod
-    def of(cls, grid: PatchGrid, samples: Samples) -> "_Job":
+    def of(cls, grid: PatchGrid, samples: Samples) -> _Job:
         sides = (
             tiles_along(side, grid.patch, grid.period, grid.weighted_bins) for side in samples.codes.shape[1:]
         )

@@ -30,7 +30,7 @@ class Tracks:
     def boxes_xywh(self) -> np.ndarray:
         return np.hstack([self.shapes[:, :2] - self.shapes[:, 2:] / 2, self.shapes[:, 2:]])
 
-    def coasted(self, time_s: float, longest_s: float = np.inf) -> "Tracks":
+    def coasted(self, time_s: float, longest_s: float = np.inf) -> Tracks:
         """At constant velocity, for at most `longest_s`."""
         shapes = self.shapes.copy()
         shapes[:, :2] += self.velocities * min(time_s - self.time_s, longest_s)

@@ -11,5 +11,5 @@ class Work(NamedTuple):
     activation_bytes: tuple[int, ...] = ()
     """Of a network: for each layer, its input and output together."""
 
-    def plus(self, other: "Work") -> "Work":
+    def plus(self, other: Work) -> Work:
         return Work(self.macs + other.macs, self.memory_bytes + other.memory_bytes)

@@ -36,7 +36,7 @@ class Sensed(BaseModel):
     late_plans: int
 
     @staticmethod
-    def of(arm: str, budget: float, frames: pd.DataFrame) -> "Sensed":
+    def of(arm: str, budget: float, frames: pd.DataFrame) -> Sensed:
         share = frames["adc_conversions"].sum() / frames["full_samples"].sum()
         dropped, late = (int(frames[column].sum()) for column in ("dropped", "late"))
         return Sensed(arm=arm, budget=budget, sensed_fraction=share, dropped_frames=dropped, late_plans=late)

@@ -105,7 +105,7 @@ class Replay:
 class Row:
     """Blocks side by side, as far as the window is wide enough."""
 
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Folded:
     """Blocks that open on a click."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 Block = str | Lead | Bullets | Note | Card | Table | Picture | Code | Replay | Row | Folded | Chart

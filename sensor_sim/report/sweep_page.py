@@ -101,7 +101,7 @@ class _Curves:
     """With both colours and shapes, an entry for each of them stands in for one for each curve."""
 
     @staticmethod
-    def of(good: pd.DataFrame, texts: pd.DataFrame, units: dict[str, str]) -> "_Curves":
+    def of(good: pd.DataFrame, texts: pd.DataFrame, units: dict[str, str]) -> _Curves:
         numeric = {key: good[key].dtype.kind in "if" and bool(good[key].notna().all()) for key in units}
         counts = texts.nunique()
         key = max(units, key=lambda key: (counts[key] > 1, numeric[key], counts[key]))

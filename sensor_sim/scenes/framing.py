@@ -18,7 +18,7 @@ class Framing:
     sensor: Size
 
     @classmethod
-    def of(cls, footage: Size, sensor: Size, stretch: bool = False) -> "Framing":
+    def of(cls, footage: Size, sensor: Size, stretch: bool = False) -> Framing:
         """Pixels stay square unless the scene is to `stretch`. Rounding a side to even is no other shape."""
         scales = np.divide(sensor, footage)
         rounding = min(sum(1 / side for side in sensor), _MOST_ROUNDING)

@@ -16,11 +16,11 @@ class Orientation:
     flip_columns: bool = False
 
     @classmethod
-    def of_exif(cls, code: object) -> "Orientation":
+    def of_exif(cls, code: object) -> Orientation:
         return cls(code in (5, 6, 7, 8), code in (3, 4, 7, 8), code in (2, 3, 6, 7))
 
     @classmethod
-    def of_matrix(cls, matrix: np.ndarray) -> "Orientation":
+    def of_matrix(cls, matrix: np.ndarray) -> Orientation:
         """A video's display matrix shows the pixel (x, y) at (a x + c y, b x + d y)."""
         a, b, _, c, d = matrix[:5].tolist()
         return cls(True, b < 0, c < 0) if abs(b) > abs(a) else cls(False, d < 0, a < 0)

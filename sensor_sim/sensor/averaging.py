@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     colour: int
 
     @classmethod
-    def of(cls, grid: PatchGrid, factors: np.ndarray) -> "Layout":
+    def of(cls, grid: PatchGrid, factors: np.ndarray) -> Layout:
         colour = ("mono", "rgb", "bayer").index(grid.color) + (grid.color == "bayer" and grid.weighted_bins)
         return cls(grid.scale_of.take(factors), *grid.bins, grid.patch, colour)
 

@@ -69,7 +69,7 @@ class Response:
     @classmethod
     def of(
         cls, sensor: SensorSettings, exposure_s: float, shown_white_e_per_s: float | None = None
-    ) -> "Response":
+    ) -> Response:
         """The gain puts `shown_white_e_per_s` at the top code, unless the pixels are full before that."""
         pixel, adc, noise = sensor.pixel, sensor.adc, sensor.noise
         white_e = white_e_per_s(sensor) * exposure_s

@@ -89,7 +89,7 @@ def _equal(ours: Any, theirs: Any) -> bool:
     if isinstance(ours, dict):
         return ours.keys() == theirs.keys() and all(_equal(ours[key], theirs[key]) for key in ours)
     if isinstance(ours, list):
-        return len(ours) == len(theirs) and all(map(_equal, ours, theirs))
+        return len(ours) == len(theirs) and all(map(_equal, ours, theirs, strict=True))
     return np.array_equal(ours, theirs)
 
 

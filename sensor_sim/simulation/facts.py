@@ -46,6 +46,6 @@ class Percentiles:
     p99: float | None = None
 
     @staticmethod
-    def of(values: pd.Series) -> "Percentiles":
+    def of(values: pd.Series) -> Percentiles:
         known = values.dropna().to_numpy()
         return Percentiles(*np.percentile(known, [50, 99]).tolist()) if len(known) else Percentiles()

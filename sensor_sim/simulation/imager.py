@@ -83,7 +83,7 @@ class Imager:
             canvas.rescale(response.brightened_codes(ratio), brightened_levels(ratio))
 
     @cached_property
-    def _unseen_frames(self) -> "enumerate[Frame]":
+    def _unseen_frames(self) -> enumerate[Frame]:
         return enumerate(surveyed_frames(self._record.clip))
 
     def _scene_for_the_meter(self, frame: int) -> np.ndarray:

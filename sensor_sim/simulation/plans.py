@@ -21,7 +21,7 @@ class PlanLog:
     """[frame, (start, stop)] in `packed`. The span is empty for a frame that read nothing."""
 
     @staticmethod
-    def empty(frames: int, shape: tuple[int, int]) -> "PlanLog":
+    def empty(frames: int, shape: tuple[int, int]) -> PlanLog:
         return PlanLog(*shape, bytearray(), np.zeros((frames, 2), np.int64))
 
     def __len__(self) -> int:

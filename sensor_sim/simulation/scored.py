@@ -142,7 +142,7 @@ class ScoredSimulation:
             parts.append(events_of(visitors(clip), frames, boxes))
         return Events.joined(parts)
 
-    def with_labels(self, source: Source) -> "ScoredSimulation":
+    def with_labels(self, source: Source) -> ScoredSimulation:
         """Scored against the source's labels, if it has those that the task needs."""
         if (task := self.task) is None:
             return self
@@ -164,7 +164,7 @@ class ScoredSimulation:
             run, labelled=True, scores=task.score(source, answers), live_metrics=live, floor_metrics=floor
         )
 
-    def with_agreement(self, full: "ScoredSimulation") -> "ScoredSimulation":
+    def with_agreement(self, full: ScoredSimulation) -> ScoredSimulation:
         """Where there are no labels, score by agreement with full readout."""
         if self.task is None:
             return self
@@ -192,7 +192,7 @@ class ScoredSimulation:
             finds_nothing=not any(task.agreement_counts(answer, answer)[1] for answer in answers),
         )
 
-    def events_seen_by(self, full: "ScoredSimulation", source: Source, footage: Source) -> Events | None:
+    def events_seen_by(self, full: ScoredSimulation, source: Source, footage: Source) -> Events | None:
         """With the entries that a full readout of another size or rate saw. Each has its own source."""
         if self.entries_labelled or source.kind == "stills" or not isinstance(task := full.task, BoxTask):
             return self.events

@@ -32,7 +32,7 @@ class Matches:
     object_class_ids: np.ndarray
 
     @staticmethod
-    def join(parts: Sequence["Matches"]) -> "Matches":
+    def join(parts: Sequence[Matches]) -> Matches:
         return Matches(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Matches)))
 
 

@@ -4,16 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from sensor_sim.errors import InputError, suggest
 from sensor_sim.scenes.contract import Clip, Labels, Source
 
-Answer = TypeVar("Answer")
-Part = TypeVar("Part")
-Answers = Mapping[str, Sequence[Answer]]
+type Answers[Answer] = Mapping[str, Sequence[Answer]]
 """By clip name, one answer for each frame of the clip."""
 Arrays = Mapping[str, np.ndarray]
 Metrics = dict[str, float | None]
@@ -70,7 +68,9 @@ class Scores:
     """Empty for stills."""
 
     @staticmethod
-    def of(source: Source, parts: Sequence[Part], combine: Callable[[Sequence[Part]], Metrics]) -> "Scores":
+    def of[Part](
+        source: Source, parts: Sequence[Part], combine: Callable[[Sequence[Part]], Metrics]
+    ) -> Scores:
         """`parts` has one item a clip."""
         if source.kind == "stills":
             return Scores(combine(parts))
@@ -79,7 +79,7 @@ class Scores:
         return Scores(overall, by_clip)
 
 
-class Task(ABC, Generic[Answer]):
+class Task[Answer](ABC):
     """A kind of answer, and how it is scored. Subclass this, and set a consumer's `task` to an instance.
 
     So that it can be cached, an answer is an array, or a dict or dataclass of arrays, numbers and text.

@@ -29,7 +29,7 @@ class Visitors(NamedTuple):
     stays_s: dict[int, list[float]]
     """When each enters and leaves, unless it is there from the start."""
 
-    def seen_by(self, clip: Clip, footage: Clip) -> "Visitors":
+    def seen_by(self, clip: Clip, footage: Clip) -> Visitors:
         """From the frames and pixels of the footage to those of a sensor."""
         places = np.searchsorted(footage.source_indices, clip.source_indices, "right") - 1
         shown = (self.by_frame[place] for place in places)
@@ -52,7 +52,7 @@ class Events:
     false_wakes: int
 
     @staticmethod
-    def joined(parts: Sequence["Events"]) -> "Events":
+    def joined(parts: Sequence[Events]) -> Events:
         return Events(
             np.hstack([part.delays_s for part in parts]),
             np.hstack([part.missed for part in parts]),

@@ -21,7 +21,7 @@ class Output:
     track_ids: np.ndarray | None = None
     """Trackers only: one positive id a box."""
 
-    def where(self, keep: np.ndarray) -> "Output":
+    def where(self, keep: np.ndarray) -> Output:
         """With only the boxes that a mask or a list of indices picks."""
         track_ids = None if self.track_ids is None else self.track_ids[keep]
         return Output(
@@ -59,7 +59,7 @@ def _numbers(values: object, name: str, whole: bool = False) -> np.ndarray:
     try:
         array = np.asarray(values)
         valid = np.isfinite(array).all() and not (whole and (array % 1).any())
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         valid = False
     if not valid:
         wanted = "finite whole numbers" if whole else "finite numbers"

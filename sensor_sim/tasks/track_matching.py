@@ -21,7 +21,7 @@ class TrackMatches:
     """One clip's tracks beside its labelled objects."""
 
     def __init__(self, answers: Iterable[Output], truths: Iterable[Truth]) -> None:
-        objects, tracks, ious = zip(*map(_scored, answers, truths), strict=True)
+        objects, tracks, ious = zip(*map(_scored, answers, truths, strict=False), strict=True)
         self.object_ids, object_frames = np.unique(np.concatenate(objects), return_counts=True)
         track_ids, track_frames = np.unique(np.concatenate(tracks), return_counts=True)
         self._either_present = np.add.outer(object_frames, track_frames, dtype=float)

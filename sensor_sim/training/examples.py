@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, count, islice, zip_longest
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -14,7 +13,6 @@ from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.contract import Clip, Frame, LabelKind, Labels, Source
 from sensor_sim.scenes.open import open_source
 
-Item = TypeVar("Item")
 _OPEN_CLIPS = 16
 _SHUFFLED_FRAMES = 64
 
@@ -106,7 +104,7 @@ def viewed(
     return Example(cut(example.image), replace(example.labels, boxes_xywh=boxes), example.clip, mask)
 
 
-def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     stream = iter(items)
     while batch := list(islice(stream, size)):
         yield batch

@@ -87,7 +87,7 @@ class OnnxConsumer(Consumer):
         """Ultralytics writes its metadata as Python literals."""
         try:
             return ast.literal_eval(self.graph.metadata.get(key, "None"))
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except ValueError, TypeError, SyntaxError, RecursionError, MemoryError:
             raise self.graph.fault(f"has metadata '{key}' that cannot be read.") from None
 
     def _labels(self, outputs: int) -> list[str]:

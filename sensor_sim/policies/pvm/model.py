@@ -46,7 +46,7 @@ class Pvm:
         self.start_clip()
 
     @classmethod
-    def untrained(cls, geometry: Geometry, rng: np.random.Generator, integral_memory: float = 0.5) -> "Pvm":
+    def untrained(cls, geometry: Geometry, rng: np.random.Generator, integral_memory: float = 0.5) -> Pvm:
         """Normal weights of variance 1 / fan-in, and standard normal biases."""
         hidden, layers = geometry.hidden, []
         for unit in lay_out(geometry).units:
@@ -71,7 +71,7 @@ class Pvm:
         hidden, units = self.geometry.hidden, self.layout.units
         return 4 * sum(unit.input_size(hidden) + hidden + unit.signal_size(hidden) for unit in units)
 
-    def copy(self) -> "Pvm":
+    def copy(self) -> Pvm:
         """The same weights at the start of a clip."""
         return Pvm(self.geometry, self.parameters(), self.network.integral_memory)
 

@@ -47,7 +47,7 @@ class Gaze(NamedTuple):
     threshold: np.ndarray
 
     @classmethod
-    def centred(cls, view_px: int, height: int, width: int) -> "Gaze":
+    def centred(cls, view_px: int, height: int, width: int) -> Gaze:
         furthest = np.array([height - view_px, width - view_px])
         return cls(furthest // 2, furthest // 2, (furthest // 2).astype(float), furthest, np.zeros(1))
 
