@@ -37,7 +37,7 @@ def to_srgb(pixels: np.ndarray, curve: int, primaries: int) -> np.ndarray:
 
 def encode_light(light: np.ndarray) -> np.ndarray:
     """Linear light in 0..1 as uint16 sRGB."""
-    return _srgb_codes().take(full_scale(light))
+    return srgb_codes().take(full_scale(light))
 
 
 def full_scale(values: np.ndarray) -> np.ndarray:
@@ -46,7 +46,8 @@ def full_scale(values: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _srgb_codes() -> np.ndarray:
+def srgb_codes() -> np.ndarray:
+    """The 16-bit sRGB value of each 16-bit level of light."""
     return full_scale(linear_to_srgb(np.linspace(0, 1, 65536)))
 
 

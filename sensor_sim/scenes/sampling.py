@@ -3,14 +3,14 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from sensor_sim.jit import kernel
-from sensor_sim.srgb import linear_light, linear_to_srgb
+from sensor_sim.scenes.colour import srgb_codes
+from sensor_sim.srgb import linear_light
 
 _NEAREST = 0.5  # a row that starts less than this many frames after one sees that frame
 _MOST_STEPS = 32  # along one frame's motion; up to so many pixels, each pixel is a step
@@ -66,7 +66,7 @@ class SceneSampler:
             # The next exposure starts once this one's first row ends, and may count from a frame before.
             kept_from = min(index + 1, next_first - 1)
             self._frames = {kept: pixels for kept, pixels in self._frames.items() if kept >= kept_from}
-        return _srgb_codes()[np.rint(light.clip(0, 1) * 65535).astype(np.uint16)]
+        return srgb_codes()[np.rint(light.clip(0, 1) * 65535).astype(np.uint16)]
 
     def _frame(self, index: int) -> np.ndarray:
         if index not in self._frames:
@@ -160,8 +160,3 @@ def _collect(
             light[y, x, 0] += weight * red
             light[y, x, 1] += weight * green
             light[y, x, 2] += weight * blue
-
-
-@cache
-def _srgb_codes() -> np.ndarray:
-    return np.rint(65535 * linear_to_srgb(np.linspace(0, 1, 65536))).astype(np.uint16)
