@@ -1,6 +1,7 @@
 """Writing files and folders so that they appear whole or not at all."""
 
 import errno
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -10,6 +11,11 @@ from pathlib import Path
 from sensor_sim.errors import InputError
 
 _UNFINISHED = ".unfinished-"
+
+
+def legible(name: str) -> str:
+    """A file's name as text that can be stored. Bytes that are not UTF-8 are spelt out, as in `%E9`."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:X}", name)
 
 
 def refuse_to_overwrite(path: Path) -> None:

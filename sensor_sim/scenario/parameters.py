@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 
+from sensor_sim.files import legible
 from sensor_sim.scenario.schema import Scenario, fields, units, value_at
 
 
@@ -16,10 +17,11 @@ def parameter_table(scenario: Scenario) -> pd.DataFrame:
         value, note = value_at(scenario, key), scenario.provenance.get(key)
         low, high = note.range if note and note.range else (None, None)
         is_default = value == field.get_default(call_default_factory=True)
+        text = json.dumps(value) if isinstance(value, dict | tuple | bool | None) else legible(str(value))
         rows.append(
             {
                 "key": key,
-                "value": json.dumps(value) if isinstance(value, dict | tuple | bool | None) else str(value),
+                "value": text,
                 "number": float(value) if type(value) in (int, float) else None,
                 "unit": units().get(key, ""),
                 "low": low,
