@@ -32,6 +32,8 @@ class Footage:
     """The depth that the files state; `read` scales it up to fill 8 or 16 bits. None for floating point."""
     stored_size: Size | None = None
     """Of a video before its pixels were made square. Labelling tools work in these pixels."""
+    label_note: str | None = None
+    """What a user should know about how the labels were read."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Catalog:
+    """The clips or stills at a path, and what they are labelled with."""
+
     kind: Kind
     entries: Sequence[Entry]
     label_kinds: frozenset[LabelKind] = frozenset()
@@ -54,8 +58,11 @@ class Catalog:
     class_set: ClassSet | None = None
     files: Sequence[Path] = ()
     """Files that the entries share."""
-    uses: frozenset[str] = frozenset()
-    """Which of `source.labels` and `source.split` the reader heeds; setting another is a mistake."""
+    has_splits: bool = False
+    takes_labels: bool = False
+    """Whether the reader heeds `source.labels`."""
+    stray_labels: Path | None = None
+    """A file beside the footage that looks like labels, and that the reader has not used."""
     labelled_classes: frozenset[int] = frozenset()
     """The classes that have boxes to find. Empty where the names are ours, not a user's."""
 

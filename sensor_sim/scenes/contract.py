@@ -58,6 +58,8 @@ class Labels:
 
 @dataclass(frozen=True)
 class Frame:
+    """One picture of a clip."""
+
     pixels: np.ndarray
     """sRGB, C-contiguous [height, width, 3], uint8 or uint16."""
     source_index: int
@@ -101,17 +103,19 @@ class Clip:
 
     @property
     def has_more_pixels(self) -> bool:
-        """Than its footage. It then has detail that is free to lose."""
+        """Whether it has more pixels than its footage. It then has detail that is free to lose."""
         return self.framing.enlarged
 
     @property
     def has_more_frames(self) -> bool:
-        """Than its footage, so that frames repeat. 30 against 29.97 a second does not count."""
+        """Whether it is faster than its footage, so that frames repeat. 30 against 29.97 does not count."""
         return self.frame_rate_hz > 1.01 * (self.source_rate_hz or self.frame_rate_hz)
 
 
 @dataclass(frozen=True)
 class Source:
+    """All that the sensor looks at in one run."""
+
     name: str
     kind: Kind
     clips: Sequence[Clip]
@@ -126,14 +130,16 @@ class Source:
     """Every file that frames or labels come from; the cache hashes them."""
     needed_classes: frozenset[int] = frozenset()
     """The classes of a user's boxes that a consumer must know, lest they be lost over a name."""
+    label_notes: tuple[str, ...] = ()
+    """Sentences about labels that were passed over, or that may not mean what they were taken for."""
 
     @property
     def has_more_pixels(self) -> bool:
-        """Than the footage, in any clip or in most stills."""
+        """Whether any clip, or most stills, have more pixels than their footage."""
         enlarged = sum(clip.has_more_pixels for clip in self.clips)
         return enlarged > (len(self.clips) / 2 if self.kind == "stills" else 0)
 
     @property
     def has_more_frames(self) -> bool:
-        """Than the footage, in any clip."""
+        """Whether any clip is faster than its footage."""
         return self.kind == "clip" and any(clip.has_more_frames for clip in self.clips)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from unicodedata import normalize
@@ -32,6 +32,12 @@ def _listing(folder: Path, want_folders: bool) -> list[str]:
         return [e.name for e in entries if e.is_dir() == want_folders and not e.name.startswith(_NOT_CONTENT)]
 
 
+def file_names(folder: Path, suffixes: Collection[str] = ("",)) -> list[str]:
+    """The names of the visible files with these lower-case suffixes, in no order."""
+    endings = tuple(suffixes)
+    return [name for name in _listing(folder, want_folders=False) if name.lower().endswith(endings)]
+
+
 def in_natural_order(folder: Path, names: list[str]) -> list[Path]:
     # The plain sort settles ties such as a1 and a01, which the file system would order by chance.
     names = sorted(sorted(names), key=_natural)
@@ -50,12 +56,11 @@ def _with_decimals(name: str) -> tuple[str | Decimal, ...]:
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """Visible files with these lower-case suffixes; frame2 comes before frame10, and 0.15 before 0.2."""
-    endings = tuple(suffixes)
-    return in_natural_order(folder, [n for n in _listing(folder, False) if n.lower().endswith(endings)])
+    return in_natural_order(folder, file_names(folder, suffixes))
 
 
 def folders_in(folder: Path) -> list[Path]:
-    return in_natural_order(folder, _listing(folder, True))
+    return in_natural_order(folder, _listing(folder, want_folders=True))
 
 
 def split_folders(root: Path, names: Mapping[str, Sequence[str]] = SPLIT_FOLDERS) -> dict[str, Path]:
@@ -77,17 +82,22 @@ def choose_split(available: Collection[str], wanted: str | None, root: Path) -> 
 
 
 def locate(name: str, folders: Sequence[Path]) -> Path | None:
-    """What a path from another machine means here: the longest end of it that is in one of the folders."""
-    name = name.strip()
+    """What a path, perhaps from another machine, means in one of these folders."""
+    # Unlike Path.exists, this never raises on a name that is too long.
+    return next(filter(os.path.exists, _meanings(name.strip(), folders)), None)
+
+
+def _meanings(name: str, folders: Sequence[Path]) -> Iterator[Path]:
+    """The whole path within each folder, then the path as written, then ever shorter ends of it."""
     from_url = unquote(name).rpartition("?d=")[2].partition("?")[0]
     # macOS stores accents as characters of their own.
     for spelling in dict.fromkeys([name, from_url, normalize("NFC", name), normalize("NFD", name)]):
         parts = [part for part in re.split(r"[/\\]", spelling) if part not in ("", ".", "..")]
-        for start in range(len(parts)):
-            for folder in folders:
-                if os.path.exists(path := folder.joinpath(*parts[start:])):  # noqa: PTH110 - never raises
-                    return path
-    return next((path for folder in folders if os.path.exists(path := folder / name)), None)  # noqa: PTH110
+        if parts:
+            yield from (folder.joinpath(*parts) for folder in folders)
+        yield from (folder / spelling for folder in folders)
+        for start in range(1, len(parts)):
+            yield from (folder.joinpath(*parts[start:]) for folder in folders)
 
 
 def read_lines(path: Path) -> list[str]:

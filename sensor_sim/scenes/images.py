@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from PIL import Image
 from sensor_sim.errors import InputError
 from sensor_sim.scenes.catalog import Footage, Size, check_size
 from sensor_sim.scenes.contract import Labels
-from sensor_sim.scenes.folders import files_in
+from sensor_sim.scenes.folders import file_names, folders_in, in_natural_order
 from sensor_sim.scenes.image_files import UNREAD_SUFFIXES, named_faults, open_pictures
 
 _IMAGE_SUFFIXES = frozenset(
@@ -22,14 +23,31 @@ PICTURE_SUFFIXES = _IMAGE_SUFFIXES | UNREAD_SUFFIXES | {".npy"}
 
 
 def images_in(folder: Path) -> list[Path]:
-    """A picture that cannot be read is listed, to be an error and no gap, unless a copy of it can be."""
-    found = files_in(folder, PICTURE_SUFFIXES - {".npz"})
-    stems = {path.stem for path in found if path.suffix.lower() in _IMAGE_SUFFIXES}
-    if not stems:
-        return found
-    # Arrays beside images are data about them.
-    found = [path for path in found if path.suffix.lower() != ".npy"]
-    return [path for path in found if path.suffix.lower() in _IMAGE_SUFFIXES or path.stem not in stems]
+    """A folder's images in order. One that cannot be read is listed too, to be an error and no gap."""
+    return in_natural_order(folder, _image_names(folder))
+
+
+def count_images(folder: Path) -> int:
+    return len(_image_names(folder))
+
+
+def only_image_folder(parent: Path) -> Path | None:
+    """The folder inside `parent` that holds images, if there is just one."""
+    found = list(islice(filter(count_images, folders_in(parent)), 2))
+    return found[0] if len(found) == 1 else None
+
+
+def _image_names(folder: Path) -> list[str]:
+    names = file_names(folder, PICTURE_SUFFIXES - {".npz"})
+    endings = tuple(_IMAGE_SUFFIXES)
+    readable = [name for name in names if name.lower().endswith(endings)]
+    if len(readable) in (0, len(names)):
+        return names
+    # Arrays beside images are data about them, and a raw file may have a developed copy.
+    stems = {name.rpartition(".")[0] for name in readable}
+    return readable + [
+        n for n in names if n.rpartition(".")[0] not in stems and not n.lower().endswith(".npy")
+    ]
 
 
 def read_image(path: Path, upright: bool = True) -> np.ndarray:

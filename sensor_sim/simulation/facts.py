@@ -1,6 +1,6 @@
 """What ran, as the summary states it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ class SourceFacts:
     """The size and the rate are the first clip's."""
     beyond_footage: bool = False
     """Whether the sensor has more pixels or frames than the footage."""
+    label_notes: list[str] = field(default_factory=list)
+    """Sentences about labels that were passed over, or that may not mean what they were taken for."""
 
 
 @dataclass(frozen=True)

@@ -225,6 +225,7 @@ def score(setup: Setup, simulation: Simulation) -> ScoredSimulation:
             len(source.clips),
             *shape_and_rate,
             source.has_more_pixels or source.has_more_frames,
+            list(source.label_notes),
         ),
         PolicyFacts(scenario.policy.name, scenario.policy.budget, isinstance(setup.policy, Oracle)),
         ConsumerFacts(

@@ -54,6 +54,12 @@ EXPORTS = {
     "mmdetection": {"val/a.png": None, "annotations/val.json": coco(), "annotations/train.json": "{}"},
     "from a mac": {"ae\u0301.png": None, "export.json": coco("a\u00e9.png")},
     "darknet": {"obj.names": "person\ncar\n", "obj_train_data/a.png": None, "obj_train_data/a.txt": YOLO},
+    "cvat yolo with splits": {
+        "obj.names": "person\ncar\n",
+        "obj_Train_data/b.png": None,
+        "obj_Validation_data/a.png": None,
+        "obj_Validation_data/a.txt": YOLO,
+    },
     "label studio yolo": {"classes.txt": "person\ncar", "images/a.png": None, "labels/a.txt": YOLO},
     "labelimg": {"classes.txt": "\ufeffperson\r\ncar\r\n", "a.png": None, "a.txt": YOLO},
     "voc": {
@@ -105,6 +111,25 @@ def test_an_export_is_read_from_its_root_its_images_or_one_image(written, opened
     assert {path.suffix for path in source.files} > {".png"}
     assert objects(opened(image.parent))[0] == objects(opened(image))[0] == [("car", BOX)]
     assert opened(image.parent, ignore_labels=True).label_kinds == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("labels/a.txt", YOLO), ("Annotations/a.xml", VOC.format(5, 3)), ("set.json", coco())]
+)
+def test_the_only_folder_of_images_may_have_any_name(written, opened, name, text):
+    root = written({"photos/a.png": None, "classes.txt": "person\ncar", name: text})
+    assert objects(opened(root)) == [[("car", BOX)]]
+
+
+def test_a_split_outside_the_set_is_not_taken_for_a_folder_of_the_same_name_inside(written, opened):
+    inside = {"set/data.yaml": "train: images\nval: ../more/images\n" + NAMES, "set/images/b.png": None}
+    root = written(inside | {"more/images/a.png": None, "more/labels/a.txt": YOLO})
+    assert objects(opened(root / "set")) == [[("car", BOX)]]
+
+
+def test_boxes_in_what_passes_for_class_folders_are_pointed_out(written, opened):
+    root = written({"day/a.png": None, "day/a.txt": YOLO, "night/b.png": None})
+    assert opened(root).label_notes[0].startswith("a.txt lies beside")
 
 
 def test_a_folder_of_labels_may_lie_anywhere_and_classes_may_lack_names(written, opened):
@@ -188,3 +213,8 @@ def test_cvat_names_the_classes_of_mot_rows(written, opened, track, kinds):
 
 def test_mot_text_beside_frames_labels_them(written, opened):
     assert objects(opened(written({"1.png": None, "gt.txt": "1,1,5,3,8,6"}))) == [[("person", BOX)]]
+
+
+def test_mot_text_labels_each_of_several_folders_of_frames(written, opened):
+    root = written({"a/1.png": None, "a/gt.txt": "1,1,5,3,8,6", "b/1.png": None, "b.gt.txt": "1,1,5,3,8,6"})
+    assert objects(opened(root, kind="clip")) == [[("person", BOX)]] * 2

@@ -131,12 +131,43 @@ def test_a_video_is_labelled_only_when_asked_but_a_folder_of_them_is_a_split(tmp
     path, labels = video(2), tmp_path / "clip.gt.txt"
     labels.write_text(LABELS)
     assert opened(path).label_kinds == set()
+    assert "clip.gt.txt lies beside the footage" in opened(path).label_notes[0]
+    assert opened(path, ignore_labels=True).label_notes == opened(path, labels=labels).label_notes == ()
     for source in (opened(path, labels=labels), opened(tmp_path)):
         assert (source.label_kinds, source.class_names) == ({"boxes", "tracks"}, {1: "person"})
         assert set(source.files) == {path, labels}
     video(2, "other.mp4")
     with pytest.raises(InputError, match=r"other\.gt\.txt"):
         opened(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_its"),
+    [("gt/gt.txt", True), ("clip_labels.json", True), ("clip.xml", True), ("clip2.gt.txt", False)],
+)
+def test_labels_beside_a_video_are_pointed_out(tmp_path, video, opened, name, is_its):
+    (tmp_path / "gt").mkdir()
+    (tmp_path / name).write_text(LABELS)
+    assert len(opened(video(2)).label_notes) == is_its
+    assert len(opened(tmp_path).label_notes) == 1
+
+
+def test_frames_find_the_labels_above_them(sequence, opened):
+    folder = sequence()
+    source = opened(folder / "img1")
+    assert (source.label_kinds, source.clips[0].frame_rate_hz) == ({"boxes", "tracks"}, 25)
+    assert opened(folder / "img1", ignore_labels=True).label_kinds == set()
+    (folder / "seqinfo.ini").unlink()
+    (folder / "img1").rename(folder / "frames")
+    assert opened(folder).label_kinds == opened(folder.parent).label_kinds == {"boxes", "tracks"}
+
+
+def test_frames_before_the_first_row_are_empty_and_the_user_is_told(sequence, opened):
+    folder = sequence(labels="2,1,1,1,5,5,1,1,1")
+    source = opened(folder)
+    assert [len(source.clips[0].labels(index).boxes_xywh) for index in (0, 1)] == [0, 1]
+    assert source.label_notes[0].endswith("set source.skip to 1.")
+    assert opened(folder, skip=1).label_notes == ()
 
 
 @pytest.mark.parametrize("frames", [1, 5])

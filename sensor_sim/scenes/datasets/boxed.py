@@ -1,6 +1,5 @@
 """Finding the labels that belong to photos, wherever COCO, YOLO and Pascal VOC exports put them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,51 +7,53 @@ from pathlib import Path
 from sensor_sim.errors import InputError
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.catalog import Catalog
-from sensor_sim.scenes.datasets import coco, voc, yolo
-from sensor_sim.scenes.datasets.photos import WITHOUT_LABELS, PhotoSet, photo_catalog
-from sensor_sim.scenes.folders import choose_split, files_in, folders_in, read_lines, split_folders
-from sensor_sim.scenes.images import PICTURE_SUFFIXES, images_in
+from sensor_sim.scenes.datasets import coco, mot, voc, yolo
+from sensor_sim.scenes.datasets.photos import LABEL_FOLDERS, PhotoSet, photo_catalog
+from sensor_sim.scenes.datasets.stray_labels import refuse_stray_labels
+from sensor_sim.scenes.folders import SPLIT_FOLDERS, choose_split, file_names, files_in, split_folders
+from sensor_sim.scenes.images import PICTURE_SUFFIXES, count_images, images_in, only_image_folder
 
-_IMAGE_FOLDERS = ("images", "JPEGImages", "data", "obj_train_data", "obj_Train_data")
-_LABEL_FOLDERS = ("labels", "Annotations", "annotations")
-_LABEL_SUFFIXES = (".csv", ".json", ".jsonl", ".txt", ".xml")
-_LABEL_NAME = re.compile(r"annot|label|ground.?truth|^_classes|^result\.json|(^|[._-])gt\b", re.I)
+_IMAGE_FOLDERS = ("images", "JPEGImages", "data")
+# CVAT's YOLO export calls the folder of a split obj_<split>_data.
+_SPLITS = {split: (*names, *(f"obj_{name}_data" for name in names)) for split, names in SPLIT_FOLDERS.items()}
 
 
 def find_stated(path: Path, settings: SourceSettings) -> Catalog | None:
-    """What `source.labels` names, unless that is MOT text; or a `data.yaml` as the path."""
+    """Photos with the labels that `source.labels` names. MOT text is left to other readers."""
     labels = settings.labels
-    if labels is None:
-        if path.suffix.lower() not in yolo.YAML_SUFFIXES:
-            return None
-        if found := yolo.read_split(path, settings):
-            return _catalog(found, path.parent, settings, "split")
-        raise InputError(f"source.path: {path} names no train, val or test images that are there.")
-    if path.is_file() and path.suffix.lower() not in PICTURE_SUFFIXES:
+    if labels is None or (path.is_file() and path.suffix.lower() not in PICTURE_SUFFIXES):
         return None
     folder, suffix = path if path.is_dir() else path.parent, labels.suffix.lower()
-    images = images_in(_image_folder(folder)) if path.is_dir() else [path]
+    image_folder = _image_folder(folder) if path.is_dir() else folder
+    images = images_in(image_folder) if path.is_dir() else [path]
     if labels.is_dir():
         found = _one_file_each(images, [labels], settings)
     elif suffix == ".json":
         found = coco.read(labels, folder)
     elif suffix in yolo.YAML_SUFFIXES:
         if labels.resolve().parent == path.resolve() and (found := yolo.read_split(labels, settings)):
-            return _catalog(found, path, settings, "labels", "split")
-        found = _one_file_each(images, _label_folders(_image_folder(folder)), settings, labels)
-    elif path.is_file() and (suffix == ".xml" or (labels.stem == path.stem and settings.kind != "clip")):
-        found = (
-            voc.read(images, [labels])
-            if suffix == ".xml"
-            else yolo.read(images, [labels], yolo.names_near(labels.parent))
-        )
+            return replace(photo_catalog(found, path, settings), has_splits=True, takes_labels=True)
+        found = _one_file_each(images, _label_folders(image_folder, folder), settings, labels)
     elif suffix == ".xml":
-        raise InputError(f"source.labels: name the folder of Pascal VOC files, not {labels.name} alone.")
+        if path.is_dir():
+            raise InputError(f"source.labels: name the folder of Pascal VOC files, not {labels.name} alone.")
+        found = voc.read(images, [labels])
+    elif path.is_file() and labels.stem == path.stem and settings.kind != "clip":
+        found = yolo.read(images, [labels], yolo.names_near(labels.parent))
     else:
         return None
-    if found is None or not (catalog := _catalog(found, path, settings, "labels")).entries:
+    if found is None or not (catalog := photo_catalog(found, path, settings)).entries:
         raise InputError(f"source.labels: {labels} labels no image of {path}.")
-    return catalog
+    return replace(catalog, takes_labels=True)
+
+
+def find_described(path: Path, settings: SourceSettings) -> Catalog | None:
+    """A YOLO set whose `data.yaml` is the path."""
+    if path.suffix.lower() not in yolo.YAML_SUFFIXES:
+        return None
+    if found := yolo.read_split(path, settings):
+        return replace(photo_catalog(found, path.parent, settings), has_splits=True)
+    raise InputError(f"source.path: {path} names no train, val or test images that are there.")
 
 
 def find(root: Path, settings: SourceSettings) -> Catalog | None:
@@ -61,88 +62,67 @@ def find(root: Path, settings: SourceSettings) -> Catalog | None:
         return None
     if splits := coco.split_files(root):
         found = coco.read(splits[choose_split(splits, settings.split, root)], root)
-        return _catalog(found, root, settings, "split")
+        return replace(photo_catalog(found, root, settings), has_splits=True)
     if (config := yolo.config_in(root)) and (described := yolo.read_split(config, settings)):
-        return _catalog(described, root, settings, "split")
+        return replace(photo_catalog(described, root, settings), has_splits=True)
 
-    folders = split_folders(root) or split_folders(root / "images")
-    folder = _image_folder(folders[choose_split(folders, settings.split, root)] if folders else root)
+    parts = split_folders(root, _SPLITS) or split_folders(root / "images")
+    part = parts[choose_split(parts, settings.split, root)] if parts else root
+    folder = _image_folder(part)
     images, lists = images_in(folder), voc.split_lists(root)
     if images and lists:
-        listing = lists[choose_split(lists, settings.split, root)]
-        by_stem = {image.stem: image for image in images}
-        stems = dict.fromkeys(line.strip('"') for line in read_lines(listing))
-        if missing := [stem for stem in stems if stem not in by_stem]:
-            raise InputError(f"{listing} lists the image {missing[0]}, which is not in {folder}.")
-        images = [by_stem[stem] for stem in stems]
-    if images and (beside := _beside(folder, images, settings)):
+        images = voc.listed(images, lists[choose_split(lists, settings.split, root)])
+    if images and (beside := _beside(folder, images, settings, part)):
         beside = replace(beside, files=[*beside.files, *lists.values()])
-        return _catalog(beside, root, settings, *["split"] * bool(folders or lists))
-    if not images and (root / "labels").is_dir() and (nested := yolo.read_tree(root, folder)):
-        return _catalog(nested, root, settings, *["split"] * bool(folders))
-    if folder != root:
-        refuse_unread([root, folder.parent, folder], images)
+        return replace(photo_catalog(beside, root, settings), has_splits=bool(parts or lists))
+    if not images and (nested := yolo.read_tree(root, folder)):
+        return replace(photo_catalog(nested, root, settings), has_splits=bool(parts))
+    if folder != root and not mot.truth_of_frames(folder).is_file():
+        refuse_stray_labels([root, folder.parent, folder], images)
     return None
 
 
 def find_image(path: Path, settings: SourceSettings) -> Catalog | None:
     """One photo of a labelled set. Without a box to find, it is taken as unlabelled."""
     if settings.labels is None and path.suffix.lower() in PICTURE_SUFFIXES:
-        found = _beside(path.parent, [path], settings)
+        found = _beside(path.parent, [path], settings, path.parent)
         if found and any(len(photo.truth.roles) for photo in found.photos if photo.path.name == path.name):
-            return _catalog(found, path, settings)
+            return photo_catalog(found, path, settings)
     return None
 
 
-def refuse_unread(folders: Sequence[Path], images: Sequence[Path]) -> None:
-    """Files that look like labels, in a format that no reader knew."""
-    stems = {image.stem for image in images}
-    for folder in folders if images else ():
-        inner = [child for child in folders_in(folder) if child.name in _LABEL_FOLDERS]
-        beside = [
-            path
-            for path in files_in(folder, _LABEL_SUFFIXES)
-            if path.stem in stems or _LABEL_NAME.search(path.name) or coco.is_task_list(path)
-        ]
-        for path in (*beside, *(path for child in inner for path in files_in(child, _LABEL_SUFFIXES))):
-            raise InputError(
-                f"{path} looks like labels, but not like COCO, YOLO, VOC or MOT labels of these images. "
-                f"Export them in one of those formats, or name them in source.labels. {WITHOUT_LABELS}"
-            )
-
-
-def _catalog(found: PhotoSet, path: Path, settings: SourceSettings, *uses: str) -> Catalog:
-    catalog = photo_catalog(found, path.resolve().name, settings, only=path if path.is_file() else None)
-    return replace(catalog, uses=frozenset(uses))
-
-
 def _image_folder(folder: Path) -> Path:
-    """A stray picture may lie beside the folder of images."""
-    candidates = [folder, *(folder / name for name in _IMAGE_FOLDERS)]
-    return max(candidates, key=lambda candidate: len(images_in(candidate)))
+    """The folder itself, or that inside it which holds its images. A stray picture may lie beside that."""
+    fullest = max([folder, *(folder / name for name in _IMAGE_FOLDERS)], key=count_images)
+    if count_images(fullest):
+        return fullest
+    return only_image_folder(folder) or folder
 
 
-def _label_folders(images: Path) -> list[Path]:
-    folders = [images, *(images / name for name in _LABEL_FOLDERS)]
-    if images.name in _IMAGE_FOLDERS:
-        folders += [images.parent / name for name in _LABEL_FOLDERS]
+def _is_part_of_parent(images: Path, root: Path) -> bool:
+    """Whether what lies beside this folder of images is about them. `root` is the folder that was named."""
+    return images.name in _IMAGE_FOLDERS or images.parent == root
+
+
+def _label_folders(images: Path, root: Path) -> list[Path]:
+    folders = [images, *(images / name for name in LABEL_FOLDERS)]
+    if _is_part_of_parent(images, root):
+        folders += [images.parent / name for name in LABEL_FOLDERS]
     if images.parent.name in _IMAGE_FOLDERS:
-        folders += [images.parent.parent / name / images.name for name in _LABEL_FOLDERS]
+        folders += [images.parent.parent / name / images.name for name in LABEL_FOLDERS]
     return folders
 
 
-def _beside(folder: Path, images: Sequence[Path], settings: SourceSettings) -> PhotoSet | None:
-    if found := _one_file_each(images, _label_folders(folder), settings):
+def _beside(folder: Path, images: Sequence[Path], settings: SourceSettings, root: Path) -> PhotoSet | None:
+    """The labels that lie with these images of `folder`."""
+    places = _label_folders(folder, root)
+    if found := _one_file_each(images, places, settings):
         return found
-    paths = [path for place in _label_folders(folder) for path in files_in(place, {".json"})]
-    if folder.name in _IMAGE_FOLDERS:
-        paths += files_in(folder.parent, {".json"})
-    for root in (folder.parent, folder.parent.parent):
-        paths += [
-            path
-            for path in files_in(root / "annotations", {".json"})
-            if path.stem.removeprefix("instances_") == folder.name
-        ]
+    if _is_part_of_parent(folder, root):
+        places.append(folder.parent)
+    paths = [path for place in places for path in files_in(place, {".json"})]
+    for above in (folder.parent, folder.parent.parent):
+        paths += [p for p in files_in(above / "annotations", {".json"}) if coco.split_of(p) == folder.name]
     stems = {image.stem for image in images}
     paths = [path for path in dict.fromkeys(paths) if path.stem not in stems and coco.is_labels(path)]
     if len(paths) > 1:
@@ -153,14 +133,15 @@ def _beside(folder: Path, images: Sequence[Path], settings: SourceSettings) -> P
 def _one_file_each(
     images: Sequence[Path], folders: Sequence[Path], settings: SourceSettings, names: Path | None = None
 ) -> PhotoSet | None:
-    for folder in filter(Path.is_dir, folders):
-        for suffix in (".xml", ".txt"):
-            labels = [folder / (image.stem + suffix) for image in images]
-            if not any(label.is_file() for label in labels):
-                continue
-            if suffix == ".txt":
-                return yolo.read(images, labels, names or yolo.names_near(folder))
+    """VOC or YOLO labels, from the first of the folders that has any for these images."""
+    stems = [image.stem for image in images]
+    for folder in folders:
+        present = set(file_names(folder))
+        if any(f"{stem}.xml" in present for stem in stems):
             # A photo without a file has not been labelled, but a clip needs all its frames.
-            kept = [place for place, label in enumerate(labels) if settings.kind == "clip" or label.is_file()]
-            return voc.read([images[place] for place in kept], [labels[place] for place in kept])
+            kept = [i for i in images if settings.kind == "clip" or f"{i.stem}.xml" in present]
+            return voc.read(kept, [folder / f"{image.stem}.xml" for image in kept])
+        if any(f"{stem}.txt" in present for stem in stems):
+            labels = [folder / f"{stem}.txt" for stem in stems]
+            return yolo.read(images, labels, names or yolo.names_near(folder))
     return None

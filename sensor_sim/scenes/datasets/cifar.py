@@ -35,7 +35,7 @@ def find(root: Path, settings: SourceSettings) -> Catalog | None:
             for place in range(len(records))
         ]
     names = dict(enumerate(CLASSES))
-    return Catalog("stills", entries, frozenset({"classes"}), names, "cifar10", uses=frozenset({"split"}))
+    return Catalog("stills", entries, frozenset({"classes"}), names, "cifar10", has_splits=True)
 
 
 def _read_batch(path: Path) -> np.ndarray:

@@ -1,6 +1,7 @@
 """One folder of images for each class, ImageNet's synsets included."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -10,8 +11,9 @@ from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.catalog import Catalog, Entry, Footage
 from sensor_sim.scenes.contract import ClassSet, LabelKind, Labels
 from sensor_sim.scenes.datasets import cifar, salient
+from sensor_sim.scenes.datasets.stray_labels import stray_in_set
 from sensor_sim.scenes.folders import choose_split, folders_in, read_text, split_folders
-from sensor_sim.scenes.images import image_footage, images_in
+from sensor_sim.scenes.images import count_images, image_footage, images_in
 from sensor_sim.scenes.video import videos_in
 
 _SYNSET = re.compile(r"n\d{8}")
@@ -22,7 +24,7 @@ _KNOWN_SETS: dict[ClassSet, tuple[str, ...]] = {"cifar10": cifar.CLASSES, "davso
 
 def find(root: Path, settings: SourceSettings) -> Catalog | None:
     # A stray picture may lie beside the classes, but a folder of frames may have a few folders too.
-    if len(images_in(root)) >= len(folders_in(root)) or videos_in(root):
+    if count_images(root) >= len(folders_in(root)) or videos_in(root):
         return None
     root = root / "images" if folders_in(root / "images") else root
     splits = split_folders(root)
@@ -51,8 +53,9 @@ def find(root: Path, settings: SourceSettings) -> Catalog | None:
     entries = [entry for turn in zip_longest(*by_class) for entry in turn if entry]
     # One folder alone is more likely a pile of photos than a class.
     kinds: frozenset[LabelKind] = frozenset({"classes"} if len(keys) > 1 else ())
-    uses = frozenset({"split"} if splits else ())
-    return Catalog("stills", entries, kinds, dict(enumerate(names)), class_set, files, uses)
+    class_names = dict(enumerate(names))
+    catalog = Catalog("stills", entries, kinds, class_names, class_set, files, has_splits=bool(splits))
+    return replace(catalog, stray_labels=stray_in_set(catalog))
 
 
 def _footage(path: Path, class_id: int) -> Footage:

@@ -16,6 +16,7 @@ from sensor_sim.scenes.catalog import Size
 from sensor_sim.scenes.contract import Role, Truth
 from sensor_sim.scenes.datasets.photos import Photo, PhotoSet
 from sensor_sim.scenes.folders import SPLIT_FOLDERS, locate
+from sensor_sim.scenes.images import only_image_folder
 from sensor_sim.scenes.labels import box_salience
 
 _Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
@@ -53,12 +54,13 @@ class _Instances(TypedDict):
 
 def split_files(root: Path) -> dict[str, Path]:
     """The labels of each split, with the default first."""
-    files = {_split_of(path): path for path in sorted(root.glob("annotations/instances_*.json"))}
+    files = {split_of(path): path for path in sorted(root.glob("annotations/instances_*.json"))}
     files |= {split.rstrip("0123456789"): path for split, path in files.items()}  # val is the newest val
     return dict(sorted(files.items(), key=lambda item: item[0].lower() not in SPLIT_FOLDERS["val"]))
 
 
 def is_labels(path: Path) -> bool:
+    """Whether a JSON file means to be COCO labels, even if it is broken."""
     content = path.read_bytes().replace(b"\0", b"")  # UTF-16 is JSON too
     return b'"images"' in content and any(key in content for key in (b'"categories"', b'"file_name"'))
 
@@ -68,7 +70,8 @@ def is_task_list(path: Path) -> bool:
     return path.suffix == ".json" and b'"rectanglelabels"' in path.read_bytes()
 
 
-def _split_of(path: Path) -> str:
+def split_of(path: Path) -> str:
+    """The split that a label file is named after."""
     return path.stem.removeprefix("instances_")
 
 
@@ -108,9 +111,9 @@ def read(path: Path, root: Path) -> PhotoSet:
     tracks = [_track(annotation) for annotation in instances["annotations"]]
     track_ids = None if "None" in tracks else _numbered(dict.fromkeys(tracks))
 
-    split = _split_of(path)
+    split = split_of(path)
     places = root / split, root / "images" / split, root, root / "images", root / "data", root / "img1"
-    folders = [folder for folder in places if folder.is_dir()]
+    folders = [folder for folder in (*places, only_image_folder(root)) if folder and folder.is_dir()]
     photos: dict[Path, Photo] = {}
     for image in sorted(instances["images"], key=lambda image: image_ids[image["id"]]):
         name, own = image["file_name"].strip().replace("\\", "/"), annotations[image["id"]]

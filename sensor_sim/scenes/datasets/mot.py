@@ -2,7 +2,7 @@
 
 import configparser
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -17,7 +17,13 @@ from sensor_sim.scenes.catalog import Catalog, Entry, Footage
 from sensor_sim.scenes.contract import LabelKind, Labels
 from sensor_sim.scenes.datasets.mot_text import PERSON, MotTruth, names_file
 from sensor_sim.scenes.folders import choose_split, folders_in, read_text, split_folders
-from sensor_sim.scenes.images import PICTURE_SUFFIXES, image_footage, images_in
+from sensor_sim.scenes.images import (
+    PICTURE_SUFFIXES,
+    count_images,
+    image_footage,
+    images_in,
+    only_image_folder,
+)
 from sensor_sim.scenes.labels import box_labels
 
 # The test split has no public labels, so it is not the default.
@@ -26,23 +32,38 @@ _DETECTOR_SUFFIX = re.compile(r"-(DPM|FRCNN|SDP)$")
 
 
 def find(root: Path, settings: SourceSettings) -> Catalog | None:
+    """One sequence or its `img1`, a folder of sequences, or a folder of splits."""
+    wants_own_labels = settings.labels is None and settings.kind != "stills"
+    if wants_own_labels and root.name == "img1" and truth_in(root.parent):
+        root = root.parent
     if _is_sequence(root):
-        folders, uses = [root.resolve()], {"labels"}
-    elif folders := _sequences(root):
-        uses = set()
-    elif splits := {
-        name: found for name, f in split_folders(root, _SPLITS).items() if (found := _sequences(f))
-    }:
-        folders, uses = splits[choose_split(splits, settings.split, root)], {"split"}
-    else:
-        return None
+        return replace(_catalog([root.resolve()], settings), takes_labels=True)
+    if folders := _sequences(root):
+        return _catalog(folders, settings)
+    splits = {name: found for name, f in split_folders(root, _SPLITS).items() if (found := _sequences(f))}
+    if splits:
+        folders = splits[choose_split(splits, settings.split, root)]
+        return replace(_catalog(folders, settings), has_splits=True)
+    return None
 
+
+def truth_in(folder: Path) -> Path | None:
+    """The MOT text that a folder holds."""
+    return next(filter(Path.is_file, [folder / "gt" / "gt.txt", folder / "gt.txt"]), None)
+
+
+def truth_of_frames(folder: Path) -> Path:
+    """The MOT text inside a folder of frames, or else where it would lie beside it."""
+    return truth_in(folder) or folder.parent / f"{folder.name}.gt.txt"
+
+
+def _catalog(folders: list[Path], settings: SourceSettings) -> Catalog:
     folders = _one_copy_each(folders, settings.clips or ())
     entries = [_sequence_entry(folder) for folder in folders]
-    truths = [settings.labels or folder / "gt" / "gt.txt" for folder in folders]
+    truths = [settings.labels or truth_in(folder) or folder / "gt" / "gt.txt" for folder in folders]
     if not any(truth.is_file() for truth in truths):
-        return Catalog("clip", entries, uses=frozenset(uses))
-    return replace(labelled_catalog(entries, truths, settings, whole=True), uses=frozenset(uses))
+        return Catalog("clip", entries)
+    return labelled_catalog(entries, truths, settings, whole=True)
 
 
 def labelled_catalog(
@@ -85,7 +106,13 @@ def _open_labelled(
         frame = truth.frame(numbers[index], class_ids)
         return box_labels(replace(frame, boxes_xywh=frame.boxes_xywh * scales), footage.size)
 
-    return replace(footage, labels=labels)
+    note = None
+    if (empty := bisect_left(numbers, truth.first_frame)) > settings.skip:
+        note = (
+            f"The labels of {entry.name} start at frame {truth.first_frame}, so a box in an earlier frame is "
+            f"a false alarm. If those frames were not labelled, set source.skip to {empty}."
+        )
+    return replace(footage, labels=labels, label_note=note)
 
 
 def _frame_numbers(entry: Entry, truth: MotTruth, count: int) -> Sequence[int]:
@@ -120,7 +147,14 @@ def _check_length(truth: MotTruth, numbers: Sequence[int], name: str, settings: 
 
 
 def _is_sequence(folder: Path) -> bool:
-    return (folder / "seqinfo.ini").is_file() or (folder / "img1").is_dir()
+    return (folder / "seqinfo.ini").is_file() or _frames_folder(folder) is not None
+
+
+def _frames_folder(sequence: Path) -> Path | None:
+    """`img1`, or beside MOT text a folder of images with any name."""
+    if (sequence / "img1").is_dir():
+        return sequence / "img1"
+    return only_image_folder(sequence) if truth_in(sequence) and not count_images(sequence) else None
 
 
 def _sequences(folder: Path) -> list[Path]:
@@ -138,7 +172,7 @@ def _one_copy_each(folders: list[Path], wanted: Sequence[str]) -> list[Path]:
 def _sequence_entry(folder: Path) -> Entry:
     info_path = folder / "seqinfo.ini"
     info = _read_info(info_path) if info_path.is_file() else {}
-    image_folder = folder / info.get("imdir", "img1")
+    image_folder = folder / info["imdir"] if "imdir" in info else _frames_folder(folder) or folder / "img1"
     images = images_in(image_folder)
     return Entry(
         folder.name,

@@ -17,6 +17,7 @@ from sensor_sim.scenes.images import image_footage
 from sensor_sim.scenes.labels import box_labels
 
 WITHOUT_LABELS = "To do without labels, name the folder of images and set source.ignore_labels to true."
+LABEL_FOLDERS = ("labels", "Annotations", "annotations")
 _OVERHANG_PX = 1
 
 
@@ -43,8 +44,8 @@ class PhotoSet:
     class_set: ClassSet | None = None
 
 
-def photo_catalog(found: PhotoSet, name: str, settings: SourceSettings, only: Path | None = None) -> Catalog:
-    """Stills, unless `source.kind` says that they are frames. `only` picks one of them."""
+def photo_catalog(found: PhotoSet, path: Path, settings: SourceSettings) -> Catalog:
+    """Stills, unless `source.kind` says that they are frames. A `path` that is a file picks that photo."""
     labelled = {c for p in found.photos for c in p.truth.class_ids[p.truth.roles == Role.SCORED].tolist()}
     if not labelled:
         excused = any(len(photo.truth.roles) for photo in found.photos)
@@ -52,16 +53,16 @@ def photo_catalog(found: PhotoSet, name: str, settings: SourceSettings, only: Pa
         raise InputError(f"Nothing can be scored against {found.origin}: {why}. {WITHOUT_LABELS}")
     if nameless := [key for key in sorted(labelled) if not found.class_names[key]]:
         raise InputError(f"The class {nameless[0]} of {found.origin} has an empty name.")
-    photos = [photo for photo in found.photos if only is None or photo.path.name == only.name]
+    photos = [p for p in found.photos if p.path.name == path.name] if path.is_file() else found.photos
     kinds: set[LabelKind] = {"boxes"}
     if settings.kind == "clip" and photos:
         by_path = {photo.path: photo for photo in photos}
-        if len({path.parent for path in by_path}) > 1:
+        if len({photo.path.parent for photo in photos}) > 1:
             raise InputError(f"source.kind: the images of {found.origin} lie in several folders.")
         photos = [by_path[p] for p in in_natural_order(photos[0].path.parent, [p.name for p in by_path])]
         if all(photo.truth.track_ids is not None for photo in photos):
             kinds.add("tracks")
-        entries = [Entry(name, _files(photos), partial(_clip, photos, settings))]
+        entries = [Entry(path.resolve().name, _files(photos), partial(_clip, photos, settings))]
     else:
         entries = [Entry(photo.name, _files([photo]), partial(_still, photo, settings)) for photo in photos]
     return Catalog(

@@ -15,7 +15,7 @@ from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.catalog import Catalog, Entry, Footage
 from sensor_sim.scenes.contract import LabelKind, Labels
 from sensor_sim.scenes.folders import choose_split, files_in, folders_in, read_text, split_folders
-from sensor_sim.scenes.images import image_footage, images_in, read_map
+from sensor_sim.scenes.images import count_images, image_footage, images_in, read_map
 from sensor_sim.scenes.video import video_footage, videos_in
 
 CLASSES = ("human", "animal", "vehicle", "artifact")
@@ -81,9 +81,9 @@ def find_davis(root: Path, settings: SourceSettings) -> Catalog | None:
         names, files = _davis_names(lists[split]), [lists[split]]
     masks = root / "Annotations" / frames.name
     entries = [_image_entry(name, frames / name, masks / name, _mask, _DAVIS_RATE_HZ) for name in names]
-    masked = all(len(images_in(masks / name)) >= len(images_in(frames / name)) for name in names)
+    masked = all(count_images(masks / name) >= count_images(frames / name) for name in names)
     kinds: frozenset[LabelKind] = frozenset({"masks"} if masked else ())
-    return _with_categories(root, Catalog("clip", entries, kinds, files=files, uses=_split_key(bool(lists))))
+    return _with_categories(root, Catalog("clip", entries, kinds, files=files, has_splits=bool(lists)))
 
 
 def _davis_names(path: Path) -> list[str]:
@@ -105,7 +105,7 @@ def find_davsod(root: Path, settings: SourceSettings) -> Catalog | None:
     else:
         clips = [root.resolve()] if (root / "Imgs").is_dir() else clips_in(root)
     entries = [_image_entry(clip.name, clip / "Imgs", *_maps_of(clip), _DHF1K_RATE_HZ) for clip in clips]
-    return _with_categories(root, Catalog("clip", entries, uses=_split_key(bool(splits)))) if clips else None
+    return _with_categories(root, Catalog("clip", entries, has_splits=bool(splits))) if clips else None
 
 
 def find_dhf1k(root: Path, settings: SourceSettings) -> Catalog | None:
@@ -122,11 +122,7 @@ def find_dhf1k(root: Path, settings: SourceSettings) -> Catalog | None:
     entries = [
         _video_entry(v, settings, *_maps_of(root / "annotation" / f"{int(v.stem):04d}")) for v in videos
     ]
-    return _with_categories(root, Catalog("clip", entries, uses=_split_key(True)))
-
-
-def _split_key(has_splits: bool) -> frozenset[str]:
-    return frozenset({"split"} if has_splits else ())
+    return _with_categories(root, Catalog("clip", entries, has_splits=True))
 
 
 def _maps_of(clip: Path) -> tuple[Path, _Loader]:

@@ -12,7 +12,7 @@ from sensor_sim.errors import InputError
 from sensor_sim.scenes.catalog import Size
 from sensor_sim.scenes.contract import Role, Truth
 from sensor_sim.scenes.datasets.photos import WITHOUT_LABELS, Photo, PhotoSet
-from sensor_sim.scenes.folders import files_in
+from sensor_sim.scenes.folders import files_in, read_lines
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -29,6 +29,15 @@ def split_lists(root: Path) -> dict[str, Path]:
     lists = {path.stem: path for path in files_in(root / "ImageSets" / "Main", {".txt"})}
     lists = {name: path for name, path in lists.items() if name.partition("_")[2] not in lists}
     return {name: lists[name] for name in ("val", "test", *lists) if name in lists}
+
+
+def listed(images: Sequence[Path], listing: Path) -> list[Path]:
+    """Those of the images that one of `split_lists` names, in its order."""
+    by_stem = {image.stem: image for image in images}
+    stems = dict.fromkeys(line.strip('"') for line in read_lines(listing))
+    if missing := [stem for stem in stems if stem not in by_stem]:
+        raise InputError(f"{listing} lists the image {missing[0]}, which is not in {images[0].parent}.")
+    return [by_stem[stem] for stem in stems]
 
 
 def read(images: Sequence[Path], labels: Sequence[Path]) -> PhotoSet:

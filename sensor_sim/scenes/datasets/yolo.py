@@ -1,6 +1,8 @@
 """YOLO's labels: a text file for each image, as Ultralytics, Roboflow, CVAT and Label Studio lay them out."""
 
 import math
+import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +28,7 @@ from sensor_sim.scenes.images import images_in
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt", "labelmap.txt")
+_NAMES_KEY = re.compile(rb"""(^|[{,\r])["']?(names|nc)["']? *:""", re.MULTILINE)
 _COLUMNS = "class, centre x, centre y, width, height"
 _MOST_SHARE = 1.5  # a box may hang over the edge, but one in pixels is far beyond it
 _MOST_CLASSES = 100_000
@@ -34,10 +37,7 @@ _MOST_CLASSES = 100_000
 def config_in(folder: Path) -> Path | None:
     """The `data.yaml`, whatever it is called. A scenario may lie in the same folder."""
     for path in sorted(files_in(folder, YAML_SUFFIXES), key=lambda path: path.stem != "data"):
-        if any(
-            line.startswith((b"names:", b"nc:"))
-            for line in path.read_bytes().lstrip(b"\xef\xbb\xbf").splitlines()
-        ):
+        if _NAMES_KEY.search(path.read_bytes().removeprefix(BOM_UTF8)):
             return path
     return None
 
@@ -69,7 +69,9 @@ def read_split(path: Path, settings: SourceSettings) -> PhotoSet | None:
 
 def read_tree(root: Path, part: Path) -> PhotoSet | None:
     """Images in folders under `images`, with labels in the same folders under `labels`."""
-    images = _listed(part if part != root else root / "images", []) if (root / "images").is_dir() else []
+    if not ((root / "images").is_dir() and (root / "labels").is_dir()):
+        return None
+    images = _listed(part if part != root else root / "images", [])
     labels = [_label_of(image) for image in images]
     return read(images, labels, names_near(root)) if any(map(Path.is_file, labels)) else None
 
