@@ -5,6 +5,9 @@ import json
 import numpy as np
 import torch
 import transformers as hf
+from safetensors.torch import save_file
+
+from sensor_sim.consumers import mobilenet
 
 MEAN, STD = [0.4, 0.5, 0.6], [0.2, 0.3, 0.25]
 LABELS = ["tench, Tinca tinca", "person", "motorbike", "Traffic light"]
@@ -55,18 +58,35 @@ BUILDERS = {
 }
 
 
-def save_tiny(architecture, folder, seed=0, dtype=torch.float32):
-    """Return the model that was saved. Norms and biases are random too, or their mix-ups would not show."""
-    torch.manual_seed(seed)
-    model = BUILDERS[architecture]().eval()
-    for name, tensor in model.state_dict().items():
+def randomize(network):
+    """Norms and biases are random too, or their mix-ups would not show."""
+    for name, tensor in network.state_dict().items():
         if name.endswith("running_var") or (tensor.ndim == 1 and name.endswith("weight")):
             tensor.uniform_(0.7, 1.3)
         elif tensor.is_floating_point():
             tensor.normal_(0, 0.1 if tensor.ndim == 1 else tensor[0].numel() ** -0.5)
+
+
+def save_tiny(architecture, folder, seed=0, dtype=torch.float32):
+    """Return the model that was saved."""
+    torch.manual_seed(seed)
+    model = BUILDERS[architecture]().eval()
+    randomize(model)
     model.to(dtype).save_pretrained(folder)
     (folder / "preprocessor_config.json").write_text(json.dumps({"image_mean": MEAN, "image_std": STD}))
     return model.float()
+
+
+def save_mobilenet(folder):
+    """In timm's layout."""
+    torch.manual_seed(0)
+    network = mobilenet.MobileNet()
+    network.classifier = torch.nn.Linear(1024, len(LABELS))
+    randomize(network)
+    save_file(network.state_dict(), folder / "model.safetensors")
+    preprocessing = {"input_size": [3, 64, 64], "interpolation": "bicubic", "mean": MEAN, "std": STD}
+    config = {"architecture": mobilenet.ARCHITECTURE, "num_classes": len(LABELS), "label_names": LABELS}
+    (folder / "config.json").write_text(json.dumps(config | {"pretrained_cfg": preprocessing}))
 
 
 def noise(height, width, seed=0):

@@ -7,6 +7,8 @@ import torch
 import transformers as hf
 from torch import nn
 
+from tests.consumers.tiny_models import randomize
+
 _RENAMES = [
     (r"^model\.backbone\.model\.", "backbone.0.body."),
     (r"embedder\.embedder\.convolution", "conv1"),
@@ -47,11 +49,7 @@ def generate(slots=500):
     detr.to_empty(device="cpu").eval().requires_grad_(False)
     detr.model.decoder.bbox_embed = detr.bbox_embed
     torch.manual_seed(0)
-    for name, tensor in detr.state_dict().items():
-        if name.endswith("running_var") or (tensor.ndim == 1 and name.endswith("weight")):
-            tensor.uniform_(0.7, 1.3)
-        else:
-            tensor.normal_(0, 0.1 if tensor.ndim == 1 else tensor[0].numel() ** -0.5)
+    randomize(detr)
     detr.model.query_position_embeddings.weight.normal_()
     return detr
 
