@@ -53,6 +53,11 @@ def score(
     return f"{value:{style}}{interval}"
 
 
+def capitalized(text: str) -> str:
+    """With a capital first letter, unless the first word has a capital of its own, as mAP does."""
+    return text[0].upper() + text[1:] if text[:2].islower() else text
+
+
 def count(number: int, noun: str) -> str:
     """`1 frame`, `1,200 frames`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

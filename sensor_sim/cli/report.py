@@ -11,7 +11,7 @@ from sensor_sim.cli.groups import app
 @app.command()
 def report(
     result: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The folder of a run, sweep, compare or diff.")
+        Path, typer.Argument(metavar="DIR", help="The folder of a run, a study or `reproduce policies`.")
     ],
     out: Annotated[
         Path | None,

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from sensor_sim.errors import InputError
-from sensor_sim.files import atomic_file
 from sensor_sim.papers.claims import (
     Finding,
     bits_text,
@@ -35,10 +34,10 @@ from sensor_sim.report.blocks import (
 )
 from sensor_sim.report.build import page_of
 from sensor_sim.report.charts import GREY, Axis, BarChart, Bars, Plot, Series
-from sensor_sim.report.page import is_untouched, write_page
-from sensor_sim.report.policies_page import SCORES_FILE, headline_section
+from sensor_sim.report.page import replace_page
+from sensor_sim.report.policies_page import headline_section
+from sensor_sim.report.policy_tables import SCORES_FILE
 from sensor_sim.results.stored import Stored
-from sensor_sim.spreadsheet import read_csv
 from sensor_sim.wording import count, percent
 
 PAGE_FILE = "papers.html"
@@ -70,11 +69,7 @@ class _Part:
 def write_papers_page(folder: Path) -> Path:
     """Gather the results up to two levels under `folder`, and write the page there."""
     path = folder / PAGE_FILE
-    if path.exists() and not is_untouched(path):
-        raise InputError(f"{path} is not a page as sensor-sim wrote it. Move it away first.")
-    page = papers_page(folder)
-    with atomic_file(path) as staging:
-        write_page(page, staging, interactive=False)
+    replace_page(papers_page(folder), path, interactive=False)
     return path
 
 
@@ -90,9 +85,7 @@ def papers_page(folder: Path) -> Page:
     comparisons = [
         _comparison(home) for home, summary in summaries.items() if summary.get("kind") == "compare"
     ]
-    comparisons += [
-        headline_section(read_csv(home / SCORES_FILE)) for home in _folders_with(folder, SCORES_FILE)
-    ]
+    comparisons += [headline_section(Stored(home)) for home in _folders_with(folder, SCORES_FILE)]
 
     opening = _opening(parts)
     if any(results.quick for results in experiments.values()):
@@ -252,4 +245,4 @@ def _comparison(home: Path) -> Section:
     """The answer and the first figures of that comparison's own report."""
     page = page_of(home)
     facts = f"{'; '.join(page.facts)}."
-    return Section(f"All policies: {home.name}", [facts, *page.opening, Row(page.charts()[:2])])
+    return Section(f"Comparison: {home.name}", [facts, *page.opening, Row(page.charts()[:2])])

@@ -1,5 +1,6 @@
 """Our own policies on held-out footage: the file that defines the contests, and their tables."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,8 +13,11 @@ from sensor_sim.errors import InputError, suggest
 from sensor_sim.execution.pool import Pool
 from sensor_sim.files import atomic_folder
 from sensor_sim.papers.definition import faults_of
-from sensor_sim.report.page import write_page
-from sensor_sim.report.policies_page import POOLED, SCORES_FILE, conclusion, policies_page
+from sensor_sim.report.build import write_report
+from sensor_sim.report.policy_findings import conclusion
+from sensor_sim.report.policy_tables import DEFAULT, POOLED, SCORES_FILE, read_tables
+from sensor_sim.results.stored import Stored
+from sensor_sim.results.summary import RESULT_FORMAT
 from sensor_sim.scenario.load import Overrides, load_scenario, with_overrides
 from sensor_sim.scenario.replacing import replaced
 from sensor_sim.scenario.schema import Fill, Scenario
@@ -30,7 +34,6 @@ from sensor_sim.studies.tables import Row, interval_columns, table_of
 from sensor_sim.wording import percent
 
 MAX_SEEDS = 100
-DEFAULT = "default"
 _FIRST = ["task", "footage", "new_place", "design", "role", "setting", "share", "metric", "error"]
 _PAIR_COLUMNS = ["task", "footage", "design", "setting", "share", "metric", "rival"]
 _SHARES = {"power_share": "system_power_w", "macs_share": "consumer_macs"}
@@ -60,17 +63,23 @@ class Entrant(Section):
         for share, values in product(shares, product(*self.vary.values())):
             changes = {key: value for key, value in zip(self.vary, values, strict=True) if value is not None}
             named = [f"{key.rpartition('.')[2]} {value}" for key, value in changes.items()]
-            yield ", ".join([percent(share)] * (share is not None) + named) or DEFAULT, share, changes
+            if share is not None:
+                named.insert(0, percent(share))
+            yield ", ".join(named) or DEFAULT, share, changes
 
 
 @dataclass(frozen=True)
 class Entry:
+    """What names one point of a contest in its tables."""
+
     design: str
     setting: str
     share: float | None
 
 
 class Contest(Section):
+    """One task of the file: a consumer, its footage, and the designs that compete on it."""
+
     title: str
     consumer: str
     metrics: list[str] = Field(min_length=1)
@@ -93,6 +102,7 @@ class Contest(Section):
         return self
 
     def windows(self, data: Path, overrides: Overrides, changes: Mapping[str, Any]) -> list[Scenario]:
+        """A scenario for each footage."""
         sources = [{**source, "path": data / str(source.get("path", ""))} for source in self.footage.values()]
         bases = [
             load_scenario({"source": source, "consumer.name": self.consumer}, changes) for source in sources
@@ -100,7 +110,7 @@ class Contest(Section):
         return [with_overrides(base, overrides) for base in bases]
 
     def entries(self, data: Path, overrides: Overrides) -> Iterator[tuple[Entry, Design]]:
-        """At the footage's size."""
+        """Every design at every setting, still at the footage's size."""
         for name, entrant in self.designs.items():
             own = flatten({"policy": entrant.policy, "consumer.fill": entrant.fill}) | flatten(entrant.set)
             for setting, share, changes in entrant.settings():
@@ -113,6 +123,7 @@ class Contest(Section):
                 yield Entry(name, setting, share), Design(name, entrant.role, windows, target)
 
     def resized(self, entry: Entry, design: Design, full: Point) -> Design:
+        """The design on its smaller sensor, if it has one. Full readout's run tells the footage's size."""
         entrant = self.designs[entry.design]
         scale = (entry.share or 1) ** 0.5 if entrant.role == "smaller" else entrant.scale
         if scale == 1:
@@ -155,9 +166,9 @@ def score_policies(
     with atomic_folder(out) as folder, Pool(workers, progress=True) as pool:
         # All is loaded first, so that a mistake costs no simulation.
         entries = [dict(contest.entries(data, overrides)) for contest in contests]
-        for design in (design for designs in entries for design in designs.values()):
-            pool.simulator.policy_identity(design.windows[0].policy)
-            list(map(pool.simulator.source, design.windows))
+        for designs in entries:
+            for design in designs.values():
+                _check_loads(design, pool)
         rows: list[Row] = []
         for contest, designs in zip(contests, entries, strict=True):
             whole = Design("full", "full", list(map(full_readout, contest.windows(data, overrides, {}))))
@@ -165,12 +176,24 @@ def score_policies(
             resized = [contest.resized(entry, design, full) for entry, design in designs.items()]
             ran = all_succeeded(run_designs(resized, contest.seeds, pool, full))
             rows += _rows(contest, {Entry("full", DEFAULT, 1.0): full} | dict(zip(designs, ran, strict=True)))
-        scores = table_of([row for row in rows if "rival" not in row], _FIRST)
-        pairs = table_of([row for row in rows if "rival" in row], _PAIR_COLUMNS)
-        write_csv(scores, folder / SCORES_FILE)
-        write_csv(pairs, folder / "pairs.csv")
-        write_page(policies_page(scores, pairs, overrides), folder / "report.html", interactive=False)
-    return conclusion(scores)
+        return _write(rows, overrides, folder)
+
+
+def _check_loads(design: Design, pool: Pool) -> None:
+    pool.simulator.policy_identity(design.windows[0].policy)
+    for window in design.windows:
+        pool.simulator.source(window)
+
+
+def _write(rows: Sequence[Row], overrides: Sequence[str], folder: Path) -> list[str]:
+    write_csv(table_of([row for row in rows if "rival" not in row], _FIRST), folder / SCORES_FILE)
+    write_csv(table_of([row for row in rows if "rival" in row], _PAIR_COLUMNS), folder / "pairs.csv")
+    scores, _ = read_tables(Stored(folder))
+    findings = conclusion(scores)
+    summary = {"format": RESULT_FORMAT, "kind": "policies", "overrides": [*overrides], "findings": findings}
+    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
+    write_report(folder, interactive=False)
+    return findings
 
 
 def _rows(contest: Contest, pooled: Mapping[Entry, Point]) -> Iterator[Row]:
@@ -188,9 +211,8 @@ def _rows(contest: Contest, pooled: Mapping[Entry, Point]) -> Iterator[Row]:
             shares = {name: _ratio(row[cost], full.figures[cost]) for name, cost in _SHARES.items()}
             yield head | {"role": point.design.role, "new_place": new_place} | row | shares
             against = contest.designs[entry.design].against if point is not full else ()
-            for rival in (
-                other for other in points if other.design in against and other.share == entry.share
-            ):
+            rivals = [other for other in points if other.design in against and other.share == entry.share]
+            for rival in rivals:
                 gap = interval_columns("difference", point.score(metric, points[rival]))
                 yield head | {"rival": rival.design, "rival_setting": rival.setting} | gap
 

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from sensor_sim.errors import InputError
-from sensor_sim.files import atomic_file, atomic_folder
+from sensor_sim.files import atomic_folder
 from sensor_sim.report.blocks import Note, Page
 from sensor_sim.report.compare_page import compare_page
 from sensor_sim.report.diff_page import diff_page
 from sensor_sim.report.local_paths import without_folders
 from sensor_sim.report.optimize_page import optimize_page
-from sensor_sim.report.page import is_untouched, write_page
+from sensor_sim.report.page import replace_page
+from sensor_sim.report.policies_page import policies_page
+from sensor_sim.report.policy_tables import SCORES_FILE
 from sensor_sim.report.run_page import run_page
 from sensor_sim.report.sweep_page import sweep_page
 from sensor_sim.results.stored import Stored
@@ -21,30 +23,40 @@ _PAGES = {
     "diff": diff_page,
     "optimize": optimize_page,
 }
+_WRITTEN_BY = {"silicon": "reproduce silicon", "calibrate": "calibrate"}
 
 
 def page_of(folder: Path) -> Page:
     stored = Stored(folder)
+    try:
+        return policies_page(stored) if (folder / SCORES_FILE).is_file() else _page_by_summary(stored)
+    except KeyError as missing:
+        raise InputError(f"{folder} is not the whole of a result: it lacks {missing}.") from missing
+
+
+def _page_by_summary(stored: Stored) -> Page:
+    folder = stored.folder
+    if (folder / "results.json").is_file() or (folder / "trials.csv").is_file():
+        raise InputError(
+            f"{folder} holds an experiment of a paper. For its page, run `sensor-sim reproduce page` on the "
+            "folder above it."
+        )
     summary = stored.summary()
     kind = summary.get("kind", "run")
+    if kind in _WRITTEN_BY:
+        raise InputError(
+            f"The page of {folder} is not rebuilt from its files. For a new one, run `sensor-sim "
+            f"{_WRITTEN_BY[kind]}` again: it needs no footage."
+        )
     if kind not in _PAGES:
         raise InputError(f"{folder} holds a result of kind '{kind}'. Reports are for: {', '.join(_PAGES)}.")
-    try:
-        return _PAGES[kind](stored, summary)
-    except KeyError as missing:
-        raise InputError(f"{folder} is not the whole result of a {kind}: it lacks {missing}.") from missing
+    return _PAGES[kind](stored, summary)
 
 
 def write_report(folder: Path, path: Path | None = None, *, interactive: bool = True) -> Path:
     """Write `report.html`, or `path`. It replaces only a page that sensor-sim wrote and no one has edited."""
     path = path or folder / "report.html"
-    if path.exists() and not is_untouched(path):
-        raise InputError(
-            f"{path} is not a page as sensor-sim wrote it. Move it away, or choose another --out."
-        )
-    page = page_of(folder)
-    with atomic_file(path) as staging:
-        write_page(page, staging, interactive=interactive)
+    replace_page(page_of(folder), path, interactive=interactive)
     return path
 
 

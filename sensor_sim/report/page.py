@@ -2,12 +2,15 @@
 
 import base64
 import zlib
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from sensor_sim.errors import InputError
+from sensor_sim.files import atomic_file
 from sensor_sim.report import columns
 from sensor_sim.report.blocks import Page, Replay
 from sensor_sim.report.charts import Chart
@@ -24,34 +27,47 @@ _MEDIA_TYPES = {
 }
 
 
-def render(page: Page, *, interactive: bool = True) -> str:
+def write_page(page: Page, path: Path, *, interactive: bool = True) -> None:
     """Without `interactive`, charts are still pictures: slower to build, but the file is 5 MB smaller."""
+    checksum = 0
+    with path.open("wb") as file:
+        for piece in _pieces(without_folders(page), interactive):
+            file.write(piece)
+            checksum = zlib.crc32(piece, checksum)
+        file.write(_seal(checksum))
+
+
+def replace_page(page: Page, path: Path, *, interactive: bool = True) -> None:
+    """Write a page in one step. It replaces only a page that sensor-sim wrote and no one has edited."""
+    if path.exists() and not _is_untouched(path):
+        raise InputError(f"{path} is not a page as sensor-sim wrote it. Move it away first.")
+    with atomic_file(path) as staging:
+        write_page(page, staging, interactive=interactive)
+
+
+def _pieces(page: Page, interactive: bool) -> Iterator[bytes]:
+    """The scripts bypass the template: as text, plotly's would take several times its size in memory."""
+    style = (_WEB / "page.css").read_text("utf-8")
+    for text in _template().generate(page=page, interactive=interactive, style=style):
+        yield text.encode(errors="replace")
     scripts = []
     if interactive and page.charts():
         scripts += [files("plotly") / "package_data" / "plotly.min.js", _WEB / "charts.js"]
     if any(isinstance(block, Replay) for section in page.sections for block in section.blocks):
         scripts.append(_WEB / "replay.js")
-    return _template().render(
-        page=without_folders(page),
-        interactive=interactive,
-        style=(_WEB / "page.css").read_text("utf-8"),
-        scripts=[script.read_text("utf-8") for script in scripts],
-    )
+    for script in scripts:
+        yield from (b"\n<script>", script.read_bytes(), b"</script>")
+    yield b"\n</body>\n</html>"
 
 
-def write_page(page: Page, path: Path, *, interactive: bool = True) -> None:
-    content = render(page, interactive=interactive).encode(errors="replace")
-    path.write_bytes(content + _seal(content))
-
-
-def is_untouched(path: Path) -> bool:
+def _is_untouched(path: Path) -> bool:
     """Whether a file is a page exactly as `write_page` left it."""
-    content, length = path.read_bytes() if path.is_file() else b"", len(_seal(b""))
-    return content[-length:] == _seal(content[:-length])
+    content, length = path.read_bytes() if path.is_file() else b"", len(_seal(0))
+    return content[-length:] == _seal(zlib.crc32(content[:-length]))
 
 
-def _seal(content: bytes) -> bytes:
-    return f"\n<!-- sensor-sim {zlib.crc32(content):08x} -->\n".encode()
+def _seal(checksum: int) -> bytes:
+    return f"\n<!-- sensor-sim {checksum:08x} -->\n".encode()
 
 
 def _data_url(content: bytes, suffix: str) -> str:

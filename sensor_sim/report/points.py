@@ -69,8 +69,10 @@ def marks(points: pd.DataFrame, x: str, y: str, front: str | None = None) -> lis
 
 
 def verdict_cell(row: Record) -> Cell:
-    if row["recommended"]:
-        return Cell("recommended", "good")
+    return Cell("recommended", "good") if row["recommended"] else objection_cell(row)
+
+
+def objection_cell(row: Record) -> Cell:
     return Cell(", ".join(_OBJECTIONS[name] for name in row["objections"].split()), "warning")
 
 

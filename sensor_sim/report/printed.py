@@ -1,6 +1,7 @@
 """Charts as vector files, drawn by matplotlib."""
 
 import io
+from math import ceil
 from typing import Any
 
 import matplotlib
@@ -55,7 +56,7 @@ def draw(chart: Chart, file_type: str) -> bytes:
 def _legend(figure: Figure, marks: list, names: list[str]) -> None:
     if len(marks) > 1:
         columns = max(1, 76 // (8 + max(map(len, names))))
-        figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * -(-len(names) // columns))
+        figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * ceil(len(names) / columns))
         figure.legend(marks, names, loc="outside upper center", ncols=columns, frameon=False)
 
 
@@ -82,9 +83,9 @@ def _plot(chart: Plot, axes: Axes, figure: Figure) -> None:
     lines = []
     for index, series in enumerate(chart.series):
         x, y, colour = scaled(series.x, x_scale), scaled(series.y, y_scale), colour_of(series, index)
-        style: dict[str, Any] = _STYLES[series.style] | (
-            {"marker": _SHAPES[series.shape]} if series.shape else {}
-        )
+        style = dict(_STYLES[series.style])
+        if series.shape:
+            style["marker"] = _SHAPES[series.shape]
         lines += axes.plot(x, y, color=colour, linewidth=1.3, **style)
         if series.bars and series.low is not None and series.high is not None:
             axes.vlines(x, scaled(series.low, y_scale), scaled(series.high, y_scale), colour, alpha=0.5)

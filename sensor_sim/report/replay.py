@@ -3,16 +3,18 @@
 import base64
 import io
 from collections.abc import Iterator
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
+from sensor_sim.clock import PS_PER_S
 from sensor_sim.host.processor import ASLEEP
 from sensor_sim.report.blocks import Lane, Replay
 from sensor_sim.report.terms import FRAME_FLAGS
-from sensor_sim.results.stored import PS_PER_S, Stored
+from sensor_sim.results.stored import Stored
 from sensor_sim.wording import count, known, percent, quantity
 
 _MAX_PLAN_SIDE = 480
@@ -24,8 +26,9 @@ _OVERLAY_RGBA = [(16, 21, 28, 215), (0, 0, 0, 0), (86, 180, 233, 120), (230, 159
 _FIRST_FACTORS = [1, 2, 4]
 
 
-def replay_of(stored: Stored, frames: pd.DataFrame, timeline: pd.DataFrame, patch_px: int) -> Replay:
-    """Its lanes cover every frame, since the pictures may miss the runs of the network."""
+def replay_of(stored: Stored, frames: pd.DataFrame) -> Replay:
+    """The replay of a stored run. Its lanes cover every frame, since the pictures may miss the network's."""
+    timeline = pd.concat(part[part["block"].isin(["consumer", ASLEEP])] for part in stored.pieces("timeline"))
     runs = timeline.loc[timeline["block"] == "consumer", ["clip", "frame"]]
     frames = frames.assign(
         place=(np.arange(len(frames)) + 0.5) / len(frames),
@@ -39,7 +42,7 @@ def replay_of(stored: Stored, frames: pd.DataFrame, timeline: pd.DataFrame, patc
         for column, title in (("ran", "Network ran"), ("asleep", "Host asleep"))
         if frames[column].any()
     ]
-    return Replay(list(_pictured(stored, frames, patch_px)), lanes)
+    return Replay(list(_pictured(stored, frames)), lanes)
 
 
 def _asleep_shares(frames: pd.DataFrame, timeline: pd.DataFrame) -> np.ndarray:
@@ -56,7 +59,8 @@ def _asleep_shares(frames: pd.DataFrame, timeline: pd.DataFrame) -> np.ndarray:
     return shares.round(3)
 
 
-def _pictured(stored: Stored, frames: pd.DataFrame, patch_px: int) -> Iterator[dict[str, Any]]:
+def _pictured(stored: Stored, frames: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    patch_px = int(stored.table("parameters").set_index("key")["value"]["sensor.patch"])
     snapshots = stored.json("replay.json")
     picture_bytes = sum(len(snapshot["scene_jpeg"]) + len(snapshot["sensed_jpeg"]) for snapshot in snapshots)
     snapshots = snapshots[:: picture_bytes // _MAX_PICTURE_BYTES + 1]
@@ -73,7 +77,7 @@ def _pictured(stored: Stored, frames: pd.DataFrame, patch_px: int) -> Iterator[d
 
 
 def _overlay_png(plan: np.ndarray) -> str:
-    step = -(-max(plan.shape) // _MAX_PLAN_SIDE)
+    step = ceil(max(plan.shape) / _MAX_PLAN_SIDE)
     image = Image.fromarray(np.digitize(plan[::step, ::step], _FIRST_FACTORS).astype(np.uint8))
     image.putpalette(np.array(_OVERLAY_RGBA, np.uint8).tobytes(), "RGBA")
     content = io.BytesIO()
@@ -97,8 +101,6 @@ def _status(snapshot: dict[str, Any], row: dict[Any, Any]) -> str:
 def _answered(row: dict[Any, Any]) -> str:
     if row["ran"]:
         return "network ran"
-    return (
-        f"network last ran {count(int(row['frame'] - row['last_run']), 'frame')} ago"
-        if known(row["last_run"])
-        else ""
-    )
+    if not known(row["last_run"]):
+        return ""
+    return f"network last ran {count(int(row['frame'] - row['last_run']), 'frame')} ago"

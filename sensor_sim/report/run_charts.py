@@ -1,14 +1,17 @@
 """The figures of a run."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 from PIL import Image
 
+from sensor_sim.clock import PS_PER_S
 from sensor_sim.energy.prices import BEYOND_FRONT_END
 from sensor_sim.host.processor import ASLEEP
 from sensor_sim.report.charts import GREY, PALETTE, Axis, BarChart, Bars, PatchMap, Plot, Series
 from sensor_sim.report.terms import BLOCK_ORDER
-from sensor_sim.results.stored import PS_PER_S
+from sensor_sim.results.stored import Stored
 from sensor_sim.results.summary import RunTotals
 from sensor_sim.wording import count
 
@@ -29,7 +32,7 @@ def power_by_block(runs: dict[str, RunTotals]) -> list[BarChart]:
 
     every = list(dict.fromkeys(block for run in runs.values() for block in run.energy_j))
     front_end = [block for block in every if block not in BEYOND_FRONT_END]
-    enlarged = "The same, without the consumer and its host, on a scale of its own."
+    enlarged = "The same on a larger scale, without the consumer, its schedule and its host."
     return [
         chart("power-by-block", "System power by block", "Mean power of every block.", every),
         chart("frontend-power-by-block", "Front-end power by block", enlarged, front_end),
@@ -47,14 +50,14 @@ def patch_map(energies_j: dict[str, np.ndarray], frames: int, first_release: boo
     else:
         values, colours = energies_j[size], Axis("Energy of the run", "J")
         caption += f" The frames come in {len(energies_j)} sizes; these are the ones of {size} patches."
-    if (step := -(-max(values.shape) // _MAX_MAP_SIDE)) > 1:
+    if (step := ceil(max(values.shape) / _MAX_MAP_SIDE)) > 1:
         values = np.asarray(Image.fromarray(values.astype(np.float32)).reduce(step), float)
         caption += f" Each cell is the mean of {step} x {step} patches."
     return PatchMap("patch-energy", "Energy per patch", caption, colours, values)
 
 
 def conversions_by_frame(frames: pd.DataFrame) -> Plot:
-    step = -(-len(frames) // _MAX_POINTS)
+    step = ceil(len(frames) / _MAX_POINTS)
     shares = frames[["dropped", "late"]].assign(
         converted=frames["adc_conversions"] / frames["full_samples"],
         delivered=frames["delivered_samples"] / frames["full_samples"],
@@ -74,18 +77,19 @@ def conversions_by_frame(frames: pd.DataFrame) -> Plot:
     return Plot("conversions-by-frame", "Conversions, frame by frame", caption, Axis("Frame"), share, series)
 
 
-def timelines(frames: pd.DataFrame, timeline: pd.DataFrame) -> list[BarChart]:
+def timelines(stored: Stored, frames: pd.DataFrame) -> list[BarChart]:
     """A few frames, from just before the first trouble if there is any, and one readout enlarged."""
     trouble = frames[frames["dropped"] | frames["late"]]
     clip, frame = (trouble if len(trouble) else frames).iloc[0][["clip", "frame"]]
     first = max(frame - 2, 0)
-    spans = timeline[
-        (timeline["clip"] == clip) & timeline["frame"].between(first, first + _TIMELINE_FRAMES - 1)
-    ]
+    spans = pd.concat(
+        part[(part["clip"] == clip) & part["frame"].between(first, first + _TIMELINE_FRAMES - 1)]
+        for part in stored.pieces("timeline")
+    )
     if spans.empty:
         return []
     where = "around the first dropped frame or late plan" if len(trouble) else "at the start"
-    caption = f"When each block works, {where} of {clip}."
+    caption = f"When each block works, {where} of the clip “{clip}”."
     charts = [
         _timeline("timeline", f"Blocks over {count(spans['frame'].nunique(), 'frame')}", caption, spans)
     ]

@@ -16,44 +16,48 @@ _MAX_CLIP_ROWS = 200
 def run_page(stored: Stored, summary: Summary) -> Page:
     run = stored.run(summary)
     frames, parameters = stored.table("frames"), stored.table("parameters")
-    timeline = stored.table("timeline")
-    settings = dict(zip(parameters["key"], parameters["value"], strict=True))
-    policy, consumer, cards = run.policy, run.consumer, answer.cards(run)
-    budget = "" if policy.name == "full" else f" at a budget of {percent(policy.budget)}"
-    title = f"The “{policy.name}” policy{budget}{' (an oracle)' if policy.oracle else ''}"
-    facts = [
-        *terms.source_facts(vars(run.source)),
-        *([count(run.frames, "frame")] if run.source.kind == "clip" else []),
-        settings["sensor.preset"],
-        f"{settings['sensor.patch']} px patches, {settings['sensor.adc.bits']} bits",
-        *([f"{settings['host.preset']} host"] if "host.preset" in settings else []),
-        *(_consumer_facts(run) if consumer.name != "none" else ["no consumer"]),
+    notes, cards = answer.notes(run), answer.cards(run)
+    opening: list[Block] = [
+        Lead(answer.lead(run)),
+        *(note for note in notes if note.tone == "bad"),
+        Row(cards[:3]),
+        answer.causes(run),
+        Row(cards[3:]),
+        *(note for note in notes if note.tone != "bad"),
     ]
     sections = [
-        Section(
-            "Replay", _replay(replay_of(stored, frames, timeline, int(settings["sensor.patch"])), run.frames)
-        ),
+        Section("Replay", _replay(replay_of(stored, frames), run.frames)),
         Section("Power", _power(stored, run, frames)),
         Section("Accuracy", _accuracy(run)),
-        Section("Timing", _timing(run, frames, timeline)),
+        Section("Timing", [Row(run_charts.timelines(stored, frames)), _timing(run)]),
         Section("Ledger", [_ledger(stored.table("ledger"), run)]),
         parameter_section(parameters),
     ]
-    notes = answer.notes(run)
-    grave = sum(note.tone == "bad" for note in notes)
-    opening: list[Block] = [Lead(answer.lead(run)), *notes[:grave], Row(cards[:3])]
-    opening += [answer.causes(run), Row(cards[3:])]
-    return Page(title, facts, opening + notes[grave:], [section for section in sections if section.blocks])
+    return Page(_title(run), _facts(run, parameters), opening, [one for one in sections if one.blocks])
 
 
-def _consumer_facts(run: RunSummary) -> list[str]:
-    consumer = run.consumer
-    facts = [f"{consumer.name} with {consumer.fill} fill"]
-    if consumer.schedule != "every-frame":
-        when = (
-            "adaptive schedule" if consumer.schedule == "adaptive" else f"on 1 frame in {consumer.schedule}"
-        )
-        facts.append(f"{when}, {consumer.between} in between")
+def _title(run: RunSummary) -> str:
+    policy = run.policy
+    budget = "" if policy.name == "full" else f" at a budget of {percent(policy.budget)}"
+    return f"The “{policy.name}” policy{budget}{' (an oracle)' if policy.oracle else ''}"
+
+
+def _facts(run: RunSummary, parameters: pd.DataFrame) -> list[str]:
+    settings, consumer = dict(zip(parameters["key"], parameters["value"], strict=True)), run.consumer
+    facts = terms.source_facts(vars(run.source))
+    if run.source.kind == "clip":
+        facts.append(count(run.frames, "frame"))
+    facts.append(settings["sensor.preset"])
+    facts.append(f"{settings['sensor.patch']} px patches, {settings['sensor.adc.bits']} bits")
+    if "host.preset" in settings:  # the first release had none
+        facts.append(f"{settings['host.preset']} host")
+    if consumer.name == "none":
+        return [*facts, "no consumer"]
+    facts.append(f"{consumer.name} with {consumer.fill} fill")
+    if consumer.schedule == "adaptive":
+        facts.append(f"adaptive schedule, {consumer.between} in between")
+    elif consumer.schedule != "every-frame":
+        facts.append(f"on 1 frame in {consumer.schedule}, {consumer.between} in between")
     return facts
 
 
@@ -66,40 +70,41 @@ def _replay(replay: Replay, frames: int) -> list[Block]:
 
 
 def _power(stored: Stored, run: RunSummary, frames: pd.DataFrame) -> list[Block]:
-    full = run.full_readout
+    blocks: list[Block] = [
+        Row(run_charts.power_by_block({"This run": run, "Full readout": run.full_readout}))
+    ]
+    if run.same_schedule:
+        blocks.append(_split(run, run.same_schedule))
+    patches: Block = "No patch was read."
+    if energies_j := stored.patch_energies_j():
+        patches = run_charts.patch_map(energies_j, len(frames), first_release=run.consumer_runs is None)
+    blocks += [_power_by_block(run), Row([patches, run_charts.conversions_by_frame(frames)])]
+    if run.range_method:
+        blocks.append(f"How the ranges at the top of the page were found. {run.range_method}")
+    return blocks
+
+
+def _power_by_block(run: RunSummary) -> Table:
     rows = []
     for block, energy_j in run.energy_j.items():
-        ours, theirs = run.block_power_w(block), full.block_power_w(block)
-        watts = energy_j["dynamic"] / run.duration_s, energy_j["static"] / run.duration_s, ours, theirs
-        *split, total, reference = (quantity(value, "W") for value in watts)
-        rows.append([block, total, reference, terms.cost_change(ours, theirs), *split])
-    caption = (
-        "The consumer is the network's arithmetic and on-chip memory. The host is its idling, sleep, wakes, "
-        "DRAM and flash. The schedule decides when the network runs, and carries boxes in between."
-    )
-    header = ["Block", "This run", "Full readout", "Change", "Dynamic", "Static"]
-    table = Table(header, rows, caption=caption if "host" in run.energy_j else "")
-    energies_j = stored.patch_energies_j()
-    patches = (
-        run_charts.patch_map(energies_j, len(frames), run.consumer_runs is None)
-        if energies_j
-        else "No patch was read."
-    )
-    return [
-        Row(run_charts.power_by_block({"This run": run, "Full readout": full})),
-        *([_split(run)] if run.same_schedule else []),
-        table,
-        Row([patches, run_charts.conversions_by_frame(frames)]),
-        *terms.range_method(vars(run)),
-    ]
+        ours_w, full_w = run.block_power_w(block), run.full_readout.block_power_w(block)
+        parts = [quantity(energy_j[kind] / run.duration_s, "W") for kind in ("dynamic", "static")]
+        moved = terms.cost_change(ours_w, full_w)
+        rows.append([block, quantity(ours_w, "W"), quantity(full_w, "W"), moved, *parts])
+    caption = "Dynamic and static are the two parts of this run's power."
+    if "host" in run.energy_j:
+        caption += (
+            " The consumer is the network's arithmetic and on-chip memory. The host is its idling, sleep, "
+            "wakes, DRAM and flash. The schedule decides when the network runs, and carries boxes in between."
+        )
+    return Table(["Block", "This run", "Full readout", "Change", "Dynamic", "Static"], rows, caption=caption)
 
 
-def _split(run: RunSummary) -> Table:
-    assert run.same_schedule
+def _split(run: RunSummary, same_schedule: RunTotals) -> Table:
     rows = [
         [
             terms.SCOPES[scope],
-            *(quantity(one.power_w(scope), "W") for one in (run.full_readout, run.same_schedule, run)),
+            *(quantity(one.power_w(scope), "W") for one in (run.full_readout, same_schedule, run)),
             *map(percent, (split.schedule, split.readout)),
         ]
         for scope, split in run.saving_split.items()
@@ -107,10 +112,10 @@ def _split(run: RunSummary) -> Table:
     header = [
         "",
         "Full readout",
-        "On this schedule",
+        "Full readout on this schedule",
         "This run",
         "Saved by the schedule",
-        "By sparse readout",
+        "Saved by the policy",
     ]
     return Table(header, rows, caption="Both savings are shares of full readout's power.")
 
@@ -128,7 +133,7 @@ def _accuracy(run: RunSummary) -> list[Block]:
         header += ["Live, this run", "Live, full readout"]
         columns += [run.live_metrics, full.live_metrics]
         caption += "A live score judges each frame by the newest answer that existed when the frame began. "
-    caption += "This is one seed: sensor-sim compare adds more, and the cheap rivals at the same cost."
+    caption += "This is one seed. sensor-sim compare can run more, and adds the cheap rivals."
     rows = [
         [
             terms.heading(run.metric(metric)),
@@ -147,7 +152,9 @@ def _by_clip(run: RunSummary, metric: str) -> Table:
         (clip, metrics.get(metric), run.full_readout.metrics_by_clip.get(clip, {}).get(metric))
         for clip, metrics in run.metrics_by_clip.items()
     ]
-    scores.sort(key=lambda row: (row[1] or 0) - (row[2] or 0))
+    scores.sort(
+        key=lambda row: (row[1] or 0) - (row[2] or 0), reverse=not run.metric(metric).higher_is_better
+    )
     rows = [
         [clip, score(ours), score(theirs), terms.score_change(ours, theirs)]
         for clip, ours, theirs in scores[:_MAX_CLIP_ROWS]
@@ -156,20 +163,21 @@ def _by_clip(run: RunSummary, metric: str) -> Table:
     return Table(["Clip", "This run", "Full readout", "Change"], rows, caption=caption)
 
 
-def _timing(run: RunSummary, frames: pd.DataFrame, timeline: pd.DataFrame) -> list[Block]:
+def _timing(run: RunSummary) -> Table:
     def row(one: RunTotals) -> list[str]:
         times_s = *vars(one.response_s).values(), *vars(one.latency_s).values(), one.stall_s
         counts = one.dropped_frames, one.late_plans, one.keyframes, one.host_wakes
         return [*(quantity(s, "s") for s in times_s), *(MISSING if n is None else f"{n:,}" for n in counts)]
 
     rows = [["This run", *row(run)], ["Full readout", *row(run.full_readout)]]
-    header = ["", "Response, median", "99th", "Latency, median", "99th", "Stalls"]
+    header = ["", "Response, median", "Response, 99th", "Latency, median", "Latency, 99th", "Stalls"]
     header += ["Dropped frames", "Late plans", "Keyframes", "Host wakes"]
     caption = (
         "Response runs from a moment in the scene to the first answer that can reflect it. "
-        "Latency runs from the start of a frame to the host's answer, over the frames that got one."
+        "Latency runs from the start of a frame to the host's answer, over the frames that got one. "
+        "99th is the 99th percentile."
     )
-    return [Row(run_charts.timelines(frames, timeline)), Table(header, rows, caption=caption)]
+    return Table(header, rows, caption=caption)
 
 
 def _ledger(ledger: pd.DataFrame, run: RunSummary) -> Table:

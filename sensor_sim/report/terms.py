@@ -6,7 +6,7 @@ from sensor_sim.results import cautions
 from sensor_sim.results.stored import Summary
 from sensor_sim.tasks.contract import Metric
 from sensor_sim.tasks.registry import metric_of
-from sensor_sim.wording import MISSING, TIMES, change, count, known, percent, quantity, score
+from sensor_sim.wording import MISSING, TIMES, capitalized, change, count, known, percent, quantity, score
 
 SCOPES = cautions.POWER_TITLES
 SCOPE_CONTENTS = {
@@ -28,6 +28,8 @@ BLOCK_ORDER = (
 )
 FRAME_FLAGS = {"keyframe": "keyframe", "late": "late plan", "dropped": "dropped frame"}
 _SLIGHT = 0.005
+"""A smaller change gets no colour."""
+_NEGLIGIBLE = 0.0005
 
 PROJECTION, AGREEMENT = Note(*cautions.PROJECTION), Note(*cautions.AGREEMENT)
 
@@ -41,8 +43,7 @@ def metric_title(metric: str) -> str:
 
 
 def heading(metric: Metric) -> str:
-    """With a capital, unless the first word has its own, as mAP does."""
-    return metric.title[0].upper() + metric.title[1:] if metric.title[:2].islower() else metric.title
+    return capitalized(metric.title)
 
 
 def metric_text(metric: str, value: float | None) -> str:
@@ -59,23 +60,22 @@ def source_facts(source: Summary) -> list[str]:
     ]
 
 
-def range_method(summary: Summary) -> list[str]:
-    """A paragraph on how the ranges of power were found, if the result has any."""
-    method = summary.get("range_method")
-    return [f"The ranges of power at the top: {method[0].lower()}{method[1:]}"] if method else []
+def relative_change(value: float | None, reference: float | None) -> str:
+    """Such as `-12.5%`, `same`, or a factor once the value has doubled."""
+    relative = change(value, reference)
+    if relative is None:
+        return "added" if value and reference == 0 else MISSING
+    if abs(relative) < _NEGLIGIBLE:
+        return "under 0.1%" if relative else "same"
+    return f"{TIMES} {1 + relative:,.1f}" if relative >= 1 else percent(relative, signed=True)
 
 
 def cost_change(value: float | None, reference: float | None) -> Cell:
-    """The relative change of something of which less is better."""
-    relative = change(value, reference)
-    if value and reference == 0:
-        return Cell("added", "bad")
-    if not relative:
-        return Cell(MISSING if relative is None else "same")
-    if relative >= 1:
-        return Cell(f"{TIMES} {1 + relative:,.1f}", "bad")
-    tone: Tone = "plain" if abs(relative) < _SLIGHT else "good" if relative < 0 else "bad"
-    return Cell(percent(relative, signed=True), tone)
+    """The relative change of something of which less is better, in the colour that it deserves."""
+    tone: Tone = "plain"
+    if known(value) and known(reference) and abs(value - reference) > _SLIGHT * reference:
+        tone = "good" if value < reference else "bad"
+    return Cell(relative_change(value, reference), tone)
 
 
 def score_change(value: float | None, reference: float | None) -> Cell:

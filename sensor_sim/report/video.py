@@ -27,15 +27,13 @@ _FONT = ImageFont.load_default(14)
 def save_replay(folder: str | Path, path: str | Path) -> Path:
     """Write the replay of the run in `folder` to a new `.mp4` or `.gif` file."""
     stored, path = Stored(Path(folder)), Path(path)
-    if not (encode := {".mp4": _write_mp4, ".gif": _write_gif}.get(path.suffix.lower())):
+    encode = {".mp4": _write_mp4, ".gif": _write_gif}.get(path.suffix.lower())
+    if encode is None:
         raise InputError(f"{path}: a replay is saved as .mp4 or .gif.")
     refuse_to_overwrite(path)
-    if (kind := stored.summary().get("kind", "run")) != "run":
-        raise InputError(f"{folder} holds a {kind}. Only a run has a replay.")
-    run, patch_px = stored.run(), stored.table("parameters").set_index("key")["value"]["sensor.patch"]
-    if not (
-        shown := replay_of(stored, stored.table("frames"), stored.table("timeline"), int(patch_px)).frames
-    ):
+    run = stored.run()
+    shown = replay_of(stored, stored.table("frames")).frames
+    if not shown:
         raise InputError(f"{folder} kept no pictures. Run it again without --no-report.")
     scale = _PANEL_PX / max(shown[0]["width"], shown[0]["height"])
     height = 2 * max(1, round(shown[0]["height"] * scale / 2))  # H.264 needs even sides
@@ -63,9 +61,8 @@ def _picture(frame: dict[str, Any], height: int) -> Image.Image:
     pen = ImageDraw.Draw(picture)
     for place, (title, panel) in enumerate(zip(_TITLES, (scene, read, sensed), strict=True)):
         picture.paste(panel, (place * _PANEL_PX, _LINE_PX))
-        pen.text(
-            (place * _PANEL_PX + 6, 5), title if "answer" in frame else title.partition(",")[0], font=_FONT
-        )
+        heading = title if "answer" in frame else title.partition(",")[0]
+        pen.text((place * _PANEL_PX + 6, 5), heading, font=_FONT)
     pen.text((6, height + _LINE_PX + 5), frame["status"].replace("µ", "u"), font=_FONT)  # the font has no µ
     return picture
 

@@ -10,6 +10,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from sensor_sim.energy.prices import SCOPES, ledger_table, patch_energy_j, scope_energies_j
 from sensor_sim.energy.ranges import METHOD, PriceModel
@@ -28,9 +30,14 @@ from sensor_sim.tasks.contract import Task
 from sensor_sim.tasks.evidence import Evidence, evidence
 from sensor_sim.tasks.intervals import Interval
 
+_ROWS_PER_GROUP = 8192
+"""Parquet is written and read a group at a time, so small groups keep the memory of a long run flat."""
+
 
 @dataclass(frozen=True, repr=False)
 class Result:
+    """A run beside its full readout, scored and priced."""
+
     scenario: Scenario
     """With the consumer and the fill named, where they were left to the data and the policy."""
     source: Source
@@ -53,7 +60,7 @@ class Result:
         reference: ScoredSimulation,
         scheduled: ScoredSimulation | None = None,
         quiet: ScoredSimulation | None = None,
-    ) -> "Result":
+    ) -> Result:
         scenario = replaced(scenario, measurement.settled)
         runs = measurement.with_agreement(reference), reference.with_agreement(reference)
         scheduled = scheduled and scheduled.with_agreement(reference)
@@ -82,13 +89,16 @@ class Result:
         reading_all, reference = full_readout(self.scenario), self.reference
         full = totals_of(reading_all, reference, reference, self.prices.power_range_w(full=True))
         scheduled = totals_of(reading_all, self.scheduled, None, {}) if self.scheduled else None
-        middle = scheduled or (full if ours.consumer.schedule in ("every-frame", 1) else None)
-        saving, split = dict.fromkeys(SCOPES), {}
-        for scope in filter(full.power_w, SCOPES):
-            saving[scope] = saved = 1 - ours.power_w(scope) / full.power_w(scope)
-            if middle:
-                by_schedule = 1 - middle.power_w(scope) / full.power_w(scope)
-                split[scope] = SavingSplit(schedule=by_schedule, readout=saved - by_schedule)
+        every_frame = ours.consumer.schedule in ("every-frame", 1)
+        on_schedule = full if every_frame else scheduled
+        saving: dict[str, float | None] = dict.fromkeys(SCOPES)
+        split = {}
+        for scope in SCOPES:
+            if full_w := full.power_w(scope):
+                saving[scope] = saved = 1 - ours.power_w(scope) / full_w
+                if on_schedule:
+                    by_schedule = 1 - on_schedule.power_w(scope) / full_w
+                    split[scope] = SavingSplit(schedule=by_schedule, readout=saved - by_schedule)
         summary = RunSummary(
             **vars(ours),
             saving=saving,
@@ -161,10 +171,10 @@ class Result:
         """Fill an empty folder with all but the report."""
         simulation = self.measurement.simulation
         (folder / "scenario.yaml").write_text(scenario_yaml(self.scenario), "utf-8")
-        self.frames.to_parquet(folder / "frames.parquet", index=False)
-        self.ledger.to_parquet(folder / "ledger.parquet", index=False)
+        _save_table(folder / "frames.parquet", self.frames)
+        _save_table(folder / "ledger.parquet", self.ledger)
         write_timeline(simulation.spans, folder / "timeline.parquet")
-        parameter_table(self.scenario).to_parquet(folder / "parameters.parquet", index=False)
+        _save_table(folder / "parameters.parquet", parameter_table(self.scenario))
         _save_arrays(folder / "readout.npz", simulation.plans)
         by_patch = simulation.patch_counts.items()
         energies = {size: patch_energy_j(counts, self.scenario) for size, counts in by_patch if counts}
@@ -186,6 +196,12 @@ class Result:
             for key, run in (("answer", self.measurement), ("full_answer", self.reference))
             if run.simulation.outputs
         }
+
+
+def _save_table(path: Path, table: pd.DataFrame) -> None:
+    # DataFrame.to_parquet converts on threads, each of which keeps megabytes of its own.
+    columns = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    pq.write_table(columns, path, row_group_size=_ROWS_PER_GROUP)
 
 
 def _save_arrays(path: Path, arrays: Mapping[str, np.ndarray | PlanLog]) -> None:

@@ -11,20 +11,20 @@ from zlib import error as ZlibError
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 from pydantic import ValidationError
 
 from sensor_sim.errors import InputError
 from sensor_sim.results.summary import RESULT_FORMAT, RunSummary
 from sensor_sim.spreadsheet import read_csv
 
-PS_PER_S = 1e12
 _TEXT_COLUMNS = ("label", "rival", "clip", "error")
 Summary = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Stored:
-    """The folder of a run, sweep, comparison or diff."""
+    """The folder of a result. A file that is missing or damaged raises an `InputError` that names it."""
 
     folder: Path
 
@@ -55,15 +55,23 @@ class Stored:
 
     def run(self, summary: Summary | None = None) -> RunSummary:
         """The folder's summary, or one that lies within it, as that of a run."""
+        summary = self.summary() if summary is None else summary
+        if (kind := summary.get("kind", "run")) != "run":
+            raise InputError(f"{self.folder} holds a result of kind '{kind}', and this needs a run.")
         try:
-            return RunSummary.model_validate(self.summary() if summary is None else summary)
+            return RunSummary.model_validate(summary)
         except ValidationError as error:
             key = ".".join(map(str, error.errors()[0]["loc"]))
             raise InputError(f"{self.folder} is not the whole result of a run: it lacks '{key}'.") from None
 
     def table(self, name: str) -> pd.DataFrame:
-        with self._reading(f"{name}.parquet") as path:
-            return pd.read_parquet(path)
+        return pd.concat(self.pieces(name), ignore_index=True)
+
+    def pieces(self, name: str) -> Iterator[pd.DataFrame]:
+        """A Parquet table, some thousands of rows at a time."""
+        with self._reading(f"{name}.parquet") as path, pq.ParquetFile(path) as file:
+            for group in range(file.num_row_groups):
+                yield file.read_row_group(group, use_threads=False).to_pandas(use_threads=False)
 
     def csv(self, name: str, text_columns: Sequence[str] = ()) -> pd.DataFrame:
         with self._reading(f"{name}.csv") as path:

@@ -10,7 +10,10 @@ from sensor_sim.assets import SCENARIOS
 from sensor_sim.cli.groups import app
 from sensor_sim.errors import InputError
 from sensor_sim.papers.policies import load_definition
-from sensor_sim.report.policies_page import conclusion, headline_section
+from sensor_sim.report.build import page_of, write_figures, write_report
+from sensor_sim.report.policies_page import headline_section
+from sensor_sim.report.policy_findings import conclusion
+from sensor_sim.results.stored import Stored
 from tests.studies.conftest import draw_clip, simulated  # noqa: F401 - a fixture
 
 FIRST_RELEASE = """
@@ -64,7 +67,8 @@ def test_designs_are_scored_at_equal_conversions_with_the_keyframe_counted(repro
     by_design = scores.pivot(index="footage", columns="design", values="score")
     differences = pairs.set_index("footage").difference
     assert differences.to_dict() == pytest.approx((by_design["random"] - by_design["binning"]).to_dict())
-    assert len(headline_section(scores).blocks[-2].rows) == 3
+    assert len(headline_section(Stored(Path("out"))).blocks[-2].rows) == 3
+    assert page_of(Path("out")).facts == ["sensor.patch=4"]
 
 
 def test_a_subset_of_curves_is_concluded_on_pooled_and_on_the_new_place(reproduce):
@@ -109,15 +113,26 @@ def test_the_best_rival_at_an_equal_score_by_hand():
     ]
 
 
-def test_the_first_releases_scores_still_open():
+def test_the_first_releases_tables_have_a_page_and_figures(tmp_path):
     header = "task,footage,design,share,metric,score,score_low,score_high,retained,retained_low,retained_high"
     header += ",sensed_fraction,sensor_power_w,frontend_power_w,system_power_w"
     rows = [
-        ["T", "F", name, share, "deta", *[0.5] * 6, share, 1, 2, 3]
-        for name, share in (("full", 1), ("a", 0.1))
+        ["T", "day/night", name, share, "deta", *[score] * 3, *[score / 0.5] * 3, share, 1, 2, watts]
+        for name, share, score, watts in (("full", 1, 0.5, 4), ("a", 0.1, 0.4, 3), ("b", 0.1, 0.45, 2))
     ]
-    table = headline_section(pd.DataFrame(rows, columns=header.split(","))).blocks[-2]
-    assert [row[:2] for row in table.rows] == [["full", "100%"], ["a", "10%"]]
+    pd.DataFrame(rows, columns=header.split(",")).to_csv(tmp_path / "scores.csv", index=False)
+    (tmp_path / "pairs.csv").write_text(
+        "task,footage,design,share,metric,rival,difference,difference_low,difference_high\n"
+        "T,day/night,a,0.1,deta,b,-0.05,-0.06,-0.04\n"
+    )
+    assert page_of(tmp_path).opening[0].text == (
+        "T, on day/night: a at 10% takes 75% of full readout's system power, and keeps 80% of its DetA. "
+        "Its DetA is 0.400. The best rival at these conversions, b, scores 0.450 on 50% of full readout's "
+        "power."
+    )
+    assert "a (10%) minus b (10%)" in write_report(tmp_path).read_text("utf-8")
+    write_figures(tmp_path, tmp_path / "figures")
+    assert (tmp_path / "figures" / "t-day-night-deta-against-conversions.svg").is_file()
 
 
 def test_the_shipped_definition_loads_and_reports_on_held_out_frames_only():
