@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sensor_sim.report import terms
 from sensor_sim.report.blocks import Card, Cell, Note, Tone
-from sensor_sim.results.cautions import cautions, own_cautions
+from sensor_sim.results.cautions import cautions
 from sensor_sim.results.summary import RunSummary, RunTotals
 from sensor_sim.results.verdicts import outcome
 from sensor_sim.wording import MISSING, change, count, duration, known, percent, quantity, score
@@ -48,8 +48,8 @@ def figures(run: RunTotals, reference: RunTotals) -> dict[str, Figure]:
     add("idle", "Idle power", lambda one: one.idle_power_w, _watts)
     add("battery", "Battery life", lambda one: one.battery_life_s, duration)
     if "battery" in found:
-        longer = change(run.battery_life_s, reference.battery_life_s)
-        found["battery"] = found["battery"]._replace(change=Cell(percent(longer, signed=True)))
+        longer = terms.relative_change(run.battery_life_s, reference.battery_life_s)
+        found["battery"] = found["battery"]._replace(change=Cell(longer))
     if run.consumer_runs or reference.consumer_runs:
         if run.frames == reference.frames:
             add("runs", "Runs of the network", lambda one: one.consumer_runs, whole)
@@ -139,8 +139,11 @@ def cards(run: RunSummary) -> list[Card]:
 
 
 def _moved(ours: float, theirs: float) -> str:
-    if not (relative := change(ours, theirs)):
-        return "is unchanged" if relative == 0 else "has no reference"
+    relative = change(ours, theirs)
+    if relative is None:
+        return "rises"  # from nothing
+    if relative == 0:
+        return "is unchanged"
     return f"{'rises' if relative > 0 else 'falls'} by {percent(abs(relative))}"
 
 
@@ -148,12 +151,12 @@ def lead(run: RunSummary) -> str:
     """The system's saving, its cost in accuracy, and the response."""
     full = run.full_readout
     ours_w, full_w = run.system_power_w, full.system_power_w
-    power = f"from full readout's {_watts(full_w)} to" if change(ours_w, full_w) else "at"
+    power = "at" if change(ours_w, full_w) == 0 else f"from full readout's {_watts(full_w)} to"
     sentences = [f"System power {_moved(ours_w, full_w)}, {power} {_watts(ours_w)}.", _accuracy_sentence(run)]
-    if known(ours := run.response_s.p50):
-        sentences.append(
-            f"The median response takes {_seconds(ours)}, against {_seconds(full.response_s.p50)}."
-        )
+    if known(run.response_s.p50):
+        ours, theirs = _seconds(run.response_s.p50), _seconds(full.response_s.p50)
+        beside = "as with full readout" if ours == theirs else f"against {theirs}"
+        sentences.append(f"The median response takes {ours}, {beside}.")
     return " ".join(sentences)
 
 
@@ -171,11 +174,14 @@ def _split_sentence(run: RunSummary) -> str:
     if not (run.same_schedule and (split := run.saving_split.get("system"))):
         return ""
     ours_w, middle_w = run.system_power_w, run.same_schedule.system_power_w
-    return (
-        f"The schedule alone, with every pixel read, {'saves' if split.schedule >= 0 else 'adds'} "
-        f"{percent(abs(split.schedule))} and leaves {_watts(middle_w)}; sparse readout "
-        f"{'saves' if ours_w <= middle_w else 'adds'} {percent(abs(ours_w / middle_w - 1))} of that."
+    sentence = (
+        f"With every pixel read, the schedule alone {'saves' if split.schedule >= 0 else 'adds'} "
+        f"{percent(abs(split.schedule))} and leaves {_watts(middle_w)}."
     )
+    if change(ours_w, middle_w):
+        verb = "saves another" if ours_w < middle_w else "then adds"
+        sentence += f" The policy's readout {verb} {_watts(abs(ours_w - middle_w))}."
+    return sentence
 
 
 def _accuracy_sentence(run: RunSummary) -> str:
@@ -188,7 +194,9 @@ def _accuracy_sentence(run: RunSummary) -> str:
         return f"The consumer's {metric.title} is {score(ours)}; full readout has no score to set beside it."
     gap = run.score_difference
     if name == "agreement":
-        ends = [None if end is None else min(theirs + end, 1) for end in (gap.low, gap.high)] if gap else []
+        ends = []
+        if gap and known(gap.low) and known(gap.high):
+            ends = [max(theirs + gap.low, 0), min(theirs + gap.high, 1)]
         return f"The consumer's agreement with full readout is {score(ours, *ends)}."
     if ours == theirs:
         return f"The consumer's {metric.title} stays at {score(ours)}."
@@ -196,14 +204,10 @@ def _accuracy_sentence(run: RunSummary) -> str:
     stated = f"The consumer's {metric.title} is {score(ours)} against {score(theirs)}, a {what}"
     if gap is None or gap.low is None:
         return f"{stated} that may be noise: there is no interval."
-    doubt = " that may be noise" * (outcome(gap, metric) == "unresolved")
+    doubt = " that may be noise" if outcome(gap, metric) == "unresolved" else ""
     low, high = (score(end, signed=True) for end in (gap.low, gap.high))
     return f"{stated}{doubt} (95% interval of the change: {low} to {high})."
 
 
 def notes(run: RunSummary) -> list[Note]:
     return [Note(*caution) for caution in cautions(run)]
-
-
-def own_notes(run: RunTotals) -> list[Note]:
-    return [Note(*caution) for caution in own_cautions(run)]

@@ -5,13 +5,14 @@ from dataclasses import replace
 import pandas as pd
 
 from sensor_sim.report import answer, points, run_charts
-from sensor_sim.report.blocks import Block, Bullets, Cell, Lead, Note, Page, Row, Section, Table
+from sensor_sim.report.blocks import Block, Bullets, Cell, Lead, Note, Page, Row, Section, Table, Tone
 from sensor_sim.report.charts import Axis, BarChart, Bars
 from sensor_sim.report.points import Column, Record
+from sensor_sim.results.cautions import own_cautions
 from sensor_sim.results.itemized import split_changes
 from sensor_sim.results.stored import Stored, Summary
-from sensor_sim.results.summary import RunSummary
-from sensor_sim.wording import TIMES, amount, quantity, typed_setting
+from sensor_sim.results.summary import RunTotals
+from sensor_sim.wording import MISSING, TIMES, amount, change, percent, quantity, typed_setting
 
 _MAX_BARS = 10
 _MAX_FINDINGS = 5
@@ -24,7 +25,7 @@ def diff_page(stored: Stored, summary: Summary) -> Page:
     items["name"] = items["block"] + "." + items["item"]
     rows = [(title, before, after, moved) for title, after, before, moved in answer.figures(b, a).values()]
     opening: list[Block] = [
-        Lead(_lead(answer.figures(b, a))),
+        Lead(diff_lead(a, b)),
         Bullets(diff_findings(items)),
         Table(["", "A", "B", "Change"], rows),
         *_notes(a, b),
@@ -40,42 +41,67 @@ def diff_page(stored: Stored, summary: Summary) -> Page:
     return Page("What changed from A to B", facts, opening, sections)
 
 
+def diff_lead(a: RunTotals, b: RunTotals) -> str:
+    """What becomes of system power, the score, the response and sensor power."""
+    figures, sentences = answer.figures(b, a), []
+    for key in ("system", "metrics", "response", "sensor"):
+        if key not in figures:
+            continue
+        title, after, before, moved = figures[key]
+        if MISSING in (before, after):
+            known_one = f"{after} in B" if before == MISSING else f"{before} in A"
+            sentences.append(f"{title} is {known_one}; the other run has no such figure.")
+        elif before == after:
+            sentences.append(f"{title} is {'' if moved.text == 'same' else 'about '}{after} in both.")
+        else:
+            sentences.append(f"{title} goes from {before} to {after}.")
+    return " ".join(sentences)
+
+
 def diff_findings(items: pd.DataFrame) -> list[str]:
     """The largest changes, in watts, so that runs of any length compare."""
-    sentences = []
-    for item in (
-        items[items["change_w"].abs() > 1e-9 * items["power_a_w"]].head(_MAX_FINDINGS).to_dict("records")
-    ):
-        change, by_count, by_cost = (
-            quantity(item[f"{part}_w"], "W", signed=True)
-            for part in ("change", "from_count", "from_unit_cost")
-        )
-        sentences.append(
-            f"{item['block']}.{item['item']} changes by {change}, from {_product(item, 'a')} to "
-            f"{_product(item, 'b')} per {item['unit']}: "
-            f"{by_count} from the count and {by_cost} from the unit cost."
-        )
-    return sentences or ["No power changes."]
+    changed = items[items["change_w"].abs() > 1e-9 * items["power_a_w"]]
+    return [_finding(item) for item in changed.head(_MAX_FINDINGS).to_dict("records")] or [
+        "No power changes."
+    ]
 
 
-def _product(item: Record, side: str) -> str:
-    return f"{amount(item[f'count_{side}_per_s'])}/s {TIMES} {quantity(item[f'unit_cost_{side}_j'], 'J')}"
-
-
-def _lead(figures: dict[str, answer.Figure]) -> str:
-    return " ".join(
-        f"{title} is {after} in both." if moved.text == "same" else f"{title} goes from {before} to {after}."
-        for title, after, before, moved in (
-            figures[key] for key in ("system", "metrics", "response", "sensor") if key in figures
-        )
+def _finding(item: Record) -> str:
+    name, verb = f"{item['block']}.{item['item']}", "rises" if item["change_w"] > 0 else "falls"
+    opening = f"{name} {verb} by {quantity(abs(item['change_w']), 'W')}"
+    use = f"from {_use(item, 'a')} to {_use(item, 'b')}"
+    cost = f"from {_unit_cost(item, 'a')} to {_unit_cost(item, 'b')}"
+    if change(item["unit_cost_b_j"], item["unit_cost_a_j"]) == 0:
+        return f"{opening}, as its count goes {use}."
+    if change(item["count_b_per_s"], item["count_a_per_s"]) == 0:
+        return f"{opening}, as its unit cost goes {cost}."
+    by_count, by_cost = (
+        quantity(item[f"from_{cause}_w"], "W", signed=True) for cause in ("count", "unit_cost")
     )
+    return f"{opening}: {by_count} as its count goes {use}, and {by_cost} as its unit cost goes {cost}."
 
 
-def _notes(a: RunSummary, b: RunSummary) -> list[Note]:
+def _is_time(item: Record) -> bool:
+    """Whether it counts seconds, or something held for seconds, as `pixel s` does."""
+    return item["unit"] == "s" or item["unit"].endswith(" s")
+
+
+def _use(item: Record, side: str) -> str:
+    per_s = item[f"count_{side}_per_s"]
+    if item["unit"] == "s":
+        return f"{percent(per_s)} of the time"
+    return f"{amount(per_s)} {item['unit'].removesuffix(' s')}s" if _is_time(item) else f"{amount(per_s)}/s"
+
+
+def _unit_cost(item: Record, side: str) -> str:
+    return quantity(item[f"unit_cost_{side}_j"], "W" if _is_time(item) else "J")
+
+
+def _notes(a: RunTotals, b: RunTotals) -> list[Note]:
     sides: dict[Note, list[str]] = {}
     for side, run in (("A", a), ("B", b)):
-        for note in answer.own_notes(run):
-            sides.setdefault(note, []).append(side)
+        for caution in own_cautions(run):
+            sides.setdefault(Note(*caution), []).append(side)
     return [replace(note, title=f"{' and '.join(names)}: {note.title}") for note, names in sides.items()]
 
 
@@ -90,24 +116,22 @@ def _settings(settings: pd.DataFrame) -> Table:
 
 def _causes(items: pd.DataFrame) -> list[BarChart]:
     top = items[(items["from_count_w"] != 0) | (items["from_unit_cost_w"] != 0)].head(_MAX_BARS)
-    if top.empty:
+    causes = {"From the count": top["from_count_w"], "From the unit cost": top["from_unit_cost_w"]}
+    bars = [Bars(name, list(top["name"]), watts.to_numpy()) for name, watts in causes.items() if watts.any()]
+    if not bars:
         return []
-    bars = [
-        Bars(name, list(top["name"]), top[column].to_numpy())
-        for name, column in (("From the count", "from_count_w"), ("From the unit cost", "from_unit_cost_w"))
-    ]
-    caption = "The largest changes. An item's two bars add up to its change."
+    how = "An item's two bars add up to its change" if len(bars) > 1 else f"All come {bars[0].name.lower()}"
+    caption = f"The largest changes. {how}."
     return [BarChart("causes", "Why the power changed", caption, Axis("Power of B minus A", "W"), bars)]
 
 
 def _items(items: pd.DataFrame) -> Table:
     def product(row: Record, side: str) -> str:
-        return f"{_product(row, side)} = {quantity(row[f'power_{side}_w'], 'W')}"
+        return f"{_use(row, side)} {TIMES} {_unit_cost(row, side)} = {quantity(row[f'power_{side}_w'], 'W')}"
 
     def moved(watts: float) -> Cell:
-        return Cell(
-            quantity(watts, "W", signed=True), "plain" if not watts else "good" if watts < 0 else "bad"
-        )
+        tone: Tone = "plain" if not watts else "good" if watts < 0 else "bad"
+        return Cell(quantity(watts, "W", signed=True), tone)
 
     columns: list[Column] = [
         ("Item", lambda row: row["name"]),
@@ -118,6 +142,4 @@ def _items(items: pd.DataFrame) -> Table:
         ("From the count", lambda row: moved(row["from_count_w"])),
         ("From the unit cost", lambda row: moved(row["from_unit_cost_w"])),
     ]
-    return points.table(
-        items, columns, (0, 1), "items.csv", "Power is the count a second times the unit cost."
-    )
+    return points.table(items, columns, (0, 1), "items.csv", "Power is the count times the unit cost.")

@@ -26,7 +26,7 @@ OBJECTIONS = {
     "beyond-footage": "it has more pixels or frames than the footage, so its score is too kind",
     "floor": f"the first frame alone gets {percent(FLOOR_SHARE)} of its score or more",
 }
-NO_CONSUMER = "There is no consumer, so nothing here says what the savings cost in accuracy."
+NOT_SCORED = "Nothing was scored, so these figures do not say what the savings cost in accuracy."
 _COST_NAMES = {"conversions": "share of conversions", "bandwidth": "bandwidth"} | {
     scope: title.lower() for scope, title in SCOPES.items()
 }
@@ -139,7 +139,7 @@ def sweep_findings(
 def sweep_notes(points: pd.DataFrame, comparable: bool, on_footage: bool) -> list[str]:
     notes = point_notes(points)
     if points["metric"].isna().all():
-        notes.append(NO_CONSUMER)
+        notes.append(NOT_SCORED)
     elif not comparable:
         notes.append(
             "Scores cannot be compared between all points: their footage, their metric or the full readout "
@@ -286,7 +286,7 @@ def comparison_notes(
             f"{'; '.join(unmatched['rival'].unique())}. pairs.csv gives the ratios."
         )
     if metric is None:
-        return [*notes, NO_CONSUMER]
+        return [*notes, NOT_SCORED]
     notes += [_fairness(ran)] if len(pairs) else []
     if points["score_low"].isna().all():
         needs = f"a defined score on {MIN_UNITS} images, clips or blocks"

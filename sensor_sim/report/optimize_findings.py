@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from sensor_sim.report.findings import NO_CONSUMER, point_notes, why_not
+from sensor_sim.report.findings import NOT_SCORED, point_notes, why_not
 from sensor_sim.report.terms import SCOPES, metric_name
 from sensor_sim.results.stored import Summary
 from sensor_sim.results.verdicts import buildable, objected
@@ -159,7 +159,7 @@ def optimize_notes(summary: Summary, points: pd.DataFrame) -> list[str]:
             f"{count(summary['failed'], 'design')} failed, such as: {points['error'].dropna().iloc[0]}"
         )
     if summary["consumer"] and not summary["metric"]:
-        notes.append(NO_CONSUMER)
+        notes.append(NOT_SCORED)
     elif not summary["goal"]["rests_on_scores"]:
         notes.append(
             "Nothing is required of the score, so the best design may see little. Try 'retained>=95%'."

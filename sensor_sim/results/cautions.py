@@ -13,7 +13,8 @@ POWER_TITLES = {"sensor": "Sensor power", "frontend": "Front-end power", "system
 _NEGLIGIBLE = 0.001
 _MOST_SATURATED = 1 / 3
 BEYOND_FOOTAGE = (
-    "Detail is then free to lose. Power stands, but there is no verdict on accuracy between designs."
+    "Skipping detail that the footage lacks costs no accuracy, so the scores are too kind and cannot rank "
+    "designs. The figures of power still hold."
 )
 
 
@@ -67,10 +68,9 @@ def _design(run: RunTotals) -> Iterator[Caution]:
         yield Caution("The policy runs free.", text)
     if run.adc_conversions > run.delivered_samples and not run.projection:
         text = (
-            "Row addressing converts every column of a row that it touches, and a chip may keep a read or "
-            "bin it after conversion: "
-            f"{percent(run.sensed_fraction)} of full readout was converted to deliver "
-            f"{percent(run.delivered_fraction)}."
+            f"The chip converted {percent(run.sensed_fraction)} of full readout's samples to deliver "
+            f"{percent(run.delivered_fraction)}. Row addressing converts every column of a row that it "
+            "touches, and a read may be binned after conversion or stay on the chip."
         )
         yield Caution("More was converted than delivered.", text)
     allowed = run.policy.budget + (run.keyframes + 1) / run.frames
@@ -91,14 +91,9 @@ def _scoring(run: RunTotals) -> Iterator[Caution]:
         yield Caution("The sensor has more pixels or frames than the footage.", BEYOND_FOOTAGE)
     if run.headline_metric == "agreement":
         yield AGREEMENT
-        if (
-            (threshold := run.confident_score)
-            and threshold < CONFIDENT_SCORE
-            and not run.consumer.confident_score
-        ):
-            text = (
-                f"Its boxes count from a score of {threshold:.2g}. Set its confident_score to choose another."
-            )
+        threshold = run.confident_score
+        if threshold and threshold < CONFIDENT_SCORE and not run.consumer.confident_score:
+            text = f"Its boxes count from a score of {threshold:.2g}. Set its confident_score to change that."
             yield Caution(f"The detector's scores stay under {CONFIDENT_SCORE}.", text, "plain")
 
 
@@ -110,7 +105,7 @@ def _power(run: RunTotals) -> Iterator[Caution]:
     ]
     if powers:
         text = f"In the steady state, {', '.join(powers)}."
-        yield Caution("The first frame weighs much on this short clip.", text, "plain")
+        yield Caution("This clip is so short that its first frame skews the mean power.", text, "plain")
     if run.battery_life_s and run.idle_power_w is None:
         text = "Set usage.events_per_day for a camera that is idle between events."
         yield Caution("Battery life assumes that this footage repeats all day.", text, "plain")
@@ -127,37 +122,41 @@ def _about_full_readout(run: RunSummary) -> Iterator[Caution]:
         text = "Agreement says only whether this run raises false alarms: it is 0 with any, and 1 with none."
         yield Caution("Full readout finds nothing in this footage.", text)
     elif (floor_share(run) or 0) >= FLOOR_SHARE:
-        of_footage, floor = (floor_share(run, full) or 0) >= FLOOR_SHARE, score(full.floor_metrics[name])
-        title = "This footage decides nothing." if of_footage else "The score comes from the floor."
+        title = "The score says little about this design."
+        if (floor_share(run, full) or 0) >= FLOOR_SHARE:
+            title = "This footage decides nothing."
+        floor = score(full.floor_metrics[name])
         yield Caution(title, f"The floor, which keeps the first frame's answer for ever, scores {floor}.")
 
 
 def _net_cost(run: RunSummary) -> Iterator[Caution]:
     full = run.full_readout
-    extra_w = {scope: run.power_w(scope) - full.power_w(scope) for scope in POWER_TITLES}
-    dearer = [scope for scope in extra_w if (change(run.power_w(scope), full.power_w(scope)) or 0) > 0]
+    dearer = [scope for scope in POWER_TITLES if (change(run.power_w(scope), full.power_w(scope)) or 0) > 0]
     if not dearer:
         return
-    scope = dearer[0]
+    scope = dearer[-1]  # the widest
+    extra_w = run.power_w(scope) - full.power_w(scope)
     growth_w = {
         block: run.block_power_w(block) - full.block_power_w(block)
         for block in run.energy_j
         if block not in BEYOND_FRONT_END or scope == "system"
     }
     block = max(growth_w, key=growth_w.__getitem__)
-    where = "" if "system" in dearer else " before the consumer"
+    where = {"sensor": " on the sensor", "frontend": " in the front end", "system": ""}[scope]
     yield Caution(
         f"The policy costs more than it saves{where}.",
-        f"{POWER_TITLES[scope]} is {quantity(extra_w[scope], 'W')} above that of full readout. "
+        f"{POWER_TITLES[scope]} is {quantity(extra_w, 'W')} above that of full readout. "
         f"The block that grows most is {block}, by {quantity(growth_w[block], 'W')}.",
-        "bad",
+        "bad" if scope == "system" else "warning",
     )
 
 
 def _doubtful_saving(run: RunSummary) -> Iterator[Caution]:
-    for scope, ends in run.saving_range.items():
-        if ends and (least := ends[0]) < -_NEGLIGIBLE and (run.saving[scope] or 0) > 0:
+    """Of the widest scope whose saving could turn into a loss."""
+    for scope in reversed(POWER_TITLES):
+        ends = run.saving_range.get(scope)
+        if ends and ends[0] < -_NEGLIGIBLE and (run.saving[scope] or 0) > 0:
             power = POWER_TITLES[scope].lower()
-            text = f"Within the parameters' ranges, {power} can be {percent(-least)} above full readout's."
+            text = f"Within the prices' ranges, {power} can be {percent(-ends[0])} above full readout's."
             yield Caution("The saving depends on the assumptions.", text)
             return
