@@ -89,6 +89,8 @@ def _design(run: RunTotals) -> Iterator[Caution]:
 def _scoring(run: RunTotals) -> Iterator[Caution]:
     if run.headline_metric and run.source.beyond_footage:
         yield Caution("The sensor has more pixels or frames than the footage.", BEYOND_FOOTAGE)
+    if run.headline_metric:
+        yield from (Caution("Check the labels.", note) for note in run.source.label_notes)
     if run.headline_metric == "agreement":
         yield AGREEMENT
         threshold = run.confident_score
