@@ -14,7 +14,7 @@ from sensor_sim.host.warp import BLOCK, WARP_MACS, padded_picture, warp
 from sensor_sim.host.work import Work
 from sensor_sim.jit import kernel
 from sensor_sim.lanes import LANES, clamp, load_at, spread, store, store_bytes
-from sensor_sim.sensor.grid import Factors, PatchGrid
+from sensor_sim.sensor.grid import Factors, PatchGrid, dilate
 
 _KEPT_IN_MOTION = 0.99  # detail fades as it is moved, so that the errors of moving it do too
 _DOUBT_LEVELS = 28.0  # disagreement, of 255, at which half of the old detail is dropped
@@ -114,9 +114,10 @@ class Fuser:
 
         np.copyto(self._moved, self.image)
         if moving.any():
-            work = partial(warp, self._moved, self.motion.flow_px, moving, self._blocks, self.image)
+            work = partial(warp, self.image, self.motion.flow_px, moving, self._blocks, self._moved)
             in_bands(work, len(self._blocks[0]) - 1, pixels[moving].sum())
-            np.copyto(self._moved, self.image)
+        if (moving & (drawn == 0)).any():  # the others are about to be drawn anew
+            np.copyto(self.image, self._moved)
         # Only drawn patches lend samples to each other, so that both pictures treat their edges alike.
         fresh = samples._replace(frame=np.where(drawn > 0, 0, -1))
         render(grid, fresh, drawn > 0, self.image)
@@ -135,9 +136,9 @@ class Fuser:
         """Give the patches just drawn the share `kept` of their old detail, or less if it is in doubt."""
         grid, blocks, blended = self._grid, self._blocks, kept > 0
         pixels = np.count_nonzero(blended) * grid.patch**2
-        expected = fresh._replace(
-            codes=self._predictor.codes(self._moved, factors * (factors > 1), fresh.codes)
-        )
+        # A drawn patch's bins reach into its neighbours, and no further.
+        needed = (factors > 1) & (dilate(fresh.frame == 0, 1) > 0)
+        expected = fresh._replace(codes=self._predictor.codes(self._moved, factors * needed, fresh.codes))
         render(grid, expected, blended, self._expected)
         rows = len(blocks[0]) - 1
         squares = np.zeros((rows + 2, len(blocks[1]) + 1), np.float32)

@@ -1,11 +1,12 @@
 """Motion of the camera and of each patch, from the new samples and the last picture."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from sensor_sim.cores import in_bands
+from sensor_sim.cores import in_bands, side_by_side
 from sensor_sim.host.prediction import Predictor
 from sensor_sim.host.render import Samples
 from sensor_sim.host.sites import CELL, RMS, SITE_MACS, UNEVEN, find_sites, match, sum_green
@@ -101,8 +102,8 @@ class MotionEstimator:
     def estimate(self, image: np.ndarray, samples: Samples, factors: Factors) -> tuple[Motion, Work]:
         """Motion from `image` to the patches read at `factors`, and the work that it took."""
         grid, read, layout = self._grid, factors.ravel() > 0, Layout.of(self._grid, factors)
-        sum_green(image, self._table)
-        sites = find_sites(samples.codes, self._linear_codes, layout, True)
+        find_green_sites = partial(find_sites, samples.codes, self._linear_codes, layout, True)
+        sites, _ = side_by_side([find_green_sites, partial(sum_green, image, self._table)], image.size // 3)
         site_counts, read_samples = np.diff(sites.first), grid.patch_samples[factors > 0].sum()
         macs, traffic = 20 * len(read), read_samples / grid.channels / CELL**2
 
@@ -139,7 +140,8 @@ class MotionEstimator:
 
     def _difference(self, codes: np.ndarray, expected: np.ndarray, layout: Layout) -> np.ndarray:
         """By patch, the root mean square over its sites, in every colour."""
-        seen, predicted = (find_sites(each, self._linear_codes, layout, False) for each in (codes, expected))
+        jobs = [partial(find_sites, each, self._linear_codes, layout, False) for each in (codes, expected)]
+        seen, predicted = side_by_side(jobs, codes[0].size)
         counts, squares = np.diff(seen.first), (seen.boxes[:, 4] - predicted.boxes[:, 4]) ** 2
         sums = np.bincount(np.arange(len(counts)).repeat(counts), squares, len(counts))
         return np.sqrt(sums / np.maximum(counts, 1))

@@ -6,16 +6,9 @@ import numpy as np
 
 from sensor_sim.errors import InputError
 from sensor_sim.policies.contract import Policy, View
-from sensor_sim.sensor.grid import Factors, PatchGrid
+from sensor_sim.sensor.grid import Factors, PatchGrid, dilate
 
 _CELLS = 2  # across a patch, in the thumbnail that change is measured on
-
-
-def dilate(values: np.ndarray, keep: float) -> np.ndarray:
-    """Each patch's value, or the share `keep` of its largest neighbour's."""
-    padded = np.pad(values, 1)
-    rows = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])
-    return np.maximum(values, keep * np.maximum(np.maximum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:]))
 
 
 class Change(Policy):

@@ -9,9 +9,8 @@ from sensor_sim.consumers.contract import Output
 from sensor_sim.errors import InputError, suggest
 from sensor_sim.policies.allocation import allocate
 from sensor_sim.policies.baselines import bin_evenly
-from sensor_sim.policies.change import dilate
 from sensor_sim.policies.contract import Policy, View
-from sensor_sim.sensor.grid import Factors, PatchGrid
+from sensor_sim.sensor.grid import Factors, PatchGrid, dilate
 
 _MAX_FACTORS = 6
 _MACS_PER_BAND = 40

@@ -13,6 +13,13 @@ Factors = np.ndarray
 """uint8 [patch row, patch column]: 0 skipped, 1 full resolution, else the binning factor."""
 
 
+def dilate(values: np.ndarray, keep: float) -> np.ndarray:
+    """Each patch's value, or the share `keep` of its largest neighbour's."""
+    padded = np.pad(values, 1)
+    rows = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])
+    return np.maximum(values, keep * np.maximum(np.maximum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:]))
+
+
 @dataclass(frozen=True)
 class PatchGrid:
     """A pixel array cut into square patches. Those on the right and bottom edges may be smaller."""
