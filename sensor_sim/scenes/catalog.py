@@ -45,6 +45,8 @@ class Entry:
     open: Callable[[], Footage]
     alias: str | None = None
     """Another name that `source.clips` may use."""
+    frame_files: Sequence[Path] = ()
+    """Those of `files` that are one frame each, in order."""
 
 
 @dataclass(frozen=True)

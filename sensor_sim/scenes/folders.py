@@ -14,7 +14,7 @@ from sensor_sim.errors import InputError, suggest
 
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 # A dot between digits is a decimal point unless there are several, as in a date.
-_NUMBER = re.compile(r"((?:(?<![^_= ])-)?(?:(?<![\d.])\d+\.\d+(?!\.?\d)|\d+)(?:e-0\d(?!\w))?)", re.ASCII)
+_NUMBER = re.compile(r"((?:(?<![^_= ])-)?(?:(?<![\d.])\d+\.\d+(?!\.?\d)|\d+)(?:e[-+]0\d(?!\w))?)", re.ASCII)
 _NOT_CONTENT = (".", "__MACOSX", "__pycache__", "@eaDir")
 
 SPLIT_FOLDERS = {
@@ -63,10 +63,21 @@ def folders_in(folder: Path) -> list[Path]:
     return in_natural_order(folder, _listing(folder, want_folders=True))
 
 
+def folders_called(parent: Path, names: Sequence[str]) -> list[Path]:
+    """The folders inside `parent` that have these lower-case names, in any case, in the order of `names`."""
+    present = sorted(_listing(parent, want_folders=True))
+    return [parent / found for name in names for found in present if found.lower() == name]
+
+
 def split_folders(root: Path, names: Mapping[str, Sequence[str]] = SPLIT_FOLDERS) -> dict[str, Path]:
     """The folder of each split that `root` has, in the order of `names`."""
     present = {folder.name.lower(): folder for folder in folders_in(root)}
     return {split: present[name] for split in names for name in names[split] if name in present}
+
+
+def stem_within(folder: Path, file: Path) -> str:
+    """The path from `folder` to a file in or under it, without the suffix."""
+    return "/".join([*file.parts[len(folder.parts) : -1], file.stem])
 
 
 def choose_split(available: Collection[str], wanted: str | None, root: Path) -> str:

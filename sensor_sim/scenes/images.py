@@ -27,6 +27,11 @@ def images_in(folder: Path) -> list[Path]:
     return in_natural_order(folder, _image_names(folder))
 
 
+def images_under(folder: Path) -> list[Path]:
+    """Those of `images_in`, and then those of the folders inside it, at any depth."""
+    return [*images_in(folder), *(image for inner in folders_in(folder) for image in images_under(inner))]
+
+
 def count_images(folder: Path) -> int:
     return len(_image_names(folder))
 

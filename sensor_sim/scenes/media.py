@@ -8,17 +8,29 @@ from sensor_sim.errors import InputError
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.catalog import Catalog, Entry, Footage
 from sensor_sim.scenes.datasets.mot import labelled_catalog, truth_of_frames
-from sensor_sim.scenes.datasets.stray_labels import refuse_stray_labels, stray_beside_video, stray_in_set
+from sensor_sim.scenes.datasets.stray_labels import (
+    refuse_stray_labels,
+    stray_above,
+    stray_beside_video,
+    stray_in_set,
+)
 from sensor_sim.scenes.folders import folders_in
 from sensor_sim.scenes.frame_checks import check_alike, check_sizes
 from sensor_sim.scenes.image_files import VIDEO_FRAME_SUFFIXES
 from sensor_sim.scenes.images import PICTURE_SUFFIXES, count_images, image_footage, images_in, stack_footage
 from sensor_sim.scenes.video import video_footage, videos_in
 
+_NOT_FOOTAGE = {
+    **dict.fromkeys((".7z", ".gz", ".rar", ".tar", ".tgz", ".zip"), "Unpack it, and name the folder."),
+    **dict.fromkeys((".json", ".xml"), "Name the footage here, and its labels in source.labels."),
+}
+
 
 def find_file(path: Path, settings: SourceSettings) -> Catalog:
     """One image, one stack of images or one video."""
     suffix = path.suffix.lower()
+    if suffix in _NOT_FOOTAGE:
+        raise InputError(f"source.path: {path} is no video and no image. {_NOT_FOOTAGE[suffix]}")
     entry = _video_entry(path.stem, path, settings)
     if suffix in PICTURE_SUFFIXES - VIDEO_FRAME_SUFFIXES:
         stack = stack_footage(path)
@@ -43,12 +55,13 @@ def find_images(root: Path, settings: SourceSettings) -> Catalog | None:
             f"source.path: {root} holds videos, such as {videos[0].name}, and images. "
             "Name one video, or set source.kind to read the images."
         )
-    if settings.labels is None and not settings.ignore_labels:
-        if settings.kind != "stills" and (truth := truth_of_frames(root)).is_file():
-            settings = settings.model_copy(update={"labels": truth})
-        else:
-            refuse_stray_labels([root], images)
-    return _images(root.name, images, settings, stills=settings.kind == "stills")
+    stills = settings.kind == "stills"
+    if settings.labels is not None or settings.ignore_labels:
+        return _images(root.name, images, settings, stills)
+    if not stills and (truth := truth_of_frames(root)).is_file():
+        return _images(root.name, images, settings.model_copy(update={"labels": truth}), stills)
+    refuse_stray_labels([root], images)
+    return replace(_images(root.name, images, settings, stills), stray_labels=stray_above(root, images))
 
 
 def find_videos(root: Path, settings: SourceSettings) -> Catalog | None:
@@ -80,7 +93,7 @@ def _frames_entry(name: str, paths: list[Path], settings: SourceSettings) -> Ent
             check_alike(used)
         return image_footage(paths)
 
-    return Entry(name, paths, open_frames)
+    return Entry(name, paths, open_frames, frame_files=paths)
 
 
 def _page(stack: Footage, index: int) -> Footage:

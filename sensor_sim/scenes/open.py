@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from sensor_sim.scenes.contract import Clip, Source
 from sensor_sim.scenes.datasets import boxed, cifar, class_folders, mot, salient
 from sensor_sim.scenes.depth import as_stated
 from sensor_sim.scenes.fitting import fit_clip, frozen, window
+from sensor_sim.scenes.folders import folders_in
 
 _Reader = Callable[[Path, SourceSettings], Catalog | None]
 # From the most distinctive layout to the least; the first reader that knows the path wins.
@@ -66,7 +68,7 @@ def _open(
         clips = [_clip(*named, settings, size, rate_hz) for named in opened]
         notes += [footage.label_note for _, footage in opened if footage.label_note][:1]
 
-    files = list(dict.fromkeys([*catalog.files, *(file for entry in entries for file in entry.files)]))
+    files = list(dict.fromkeys(chain(catalog.files, *(_files_used(entry, settings) for entry in entries))))
     if missing := next((file for file in files if not file.is_file()), None):
         raise InputError(f"{missing} is part of {name}, but there is no such file.")
     if (stray := catalog.stray_labels) and settings.labels is None and not settings.ignore_labels:
@@ -101,10 +103,17 @@ def _find(settings: SourceSettings) -> tuple[str, Catalog]:
     if settings.ignore_labels:
         settings = settings.model_copy(update={"labels": None})
         readers = [media.find_file] if path.is_file() else _UNLABELLED_FOLDER_READERS
-    for reader in readers:
-        if catalog := reader(path, settings):
-            return (path if path.is_file() else path.resolve()).name, catalog
+    for place in _unwrapped(path):
+        for reader in readers:
+            if catalog := reader(place, settings):
+                return (place if place.is_file() else place.resolve()).name, catalog
     raise InputError(f"source.path: {settings.path} holds no images, no videos and no known data set.")
+
+
+def _unwrapped(path: Path) -> list[Path]:
+    """The path, and then the only folder inside it, as unpacking an archive leaves one."""
+    inner = folders_in(path)
+    return [path, *inner] if len(inner) == 1 else [path]
 
 
 def _refuse_unused(settings: SourceSettings, catalog: Catalog, name: str) -> None:
@@ -132,6 +141,13 @@ def _choose(entries: Sequence[Entry], names: Sequence[str] | None) -> Sequence[E
             raise InputError(f"source.clips: there is no '{name}'. {suggest(name, known)}")
     wanted = set(names)
     return [entry for entry in entries if entry.name in wanted or entry.alias in wanted]
+
+
+def _files_used(entry: Entry, settings: SourceSettings) -> list[Path]:
+    """Without the frames that the run leaves out. The first and the last decide how labels are numbered."""
+    frames = entry.frame_files
+    left_out = set(frames[1:-1]).difference(frames[settings.skip :][: settings.frames])
+    return [file for file in entry.files if file not in left_out]
 
 
 def _still(entry: Entry, settings: SourceSettings, size: Size | None, rate_hz: Fraction | None) -> Clip:

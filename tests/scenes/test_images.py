@@ -116,3 +116,9 @@ def test_reading_and_scoring_import_no_heavy_library_up_front():
     heavy = "{'scipy.optimize', 'scipy.ndimage', 'skimage', 'trackeval', 'torch', 'numba'}"
     code = f"import sys, {modules}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_cache_is_not_made_to_read_frames_that_the_run_leaves_out(tmp_path, picture, opened):
+    paths = [picture(tmp_path / f"{place}.png") for place in range(8)]
+    assert opened(tmp_path, skip=3, frames=2).files == [paths[place] for place in (0, 3, 4, 7)]
+    assert opened(tmp_path).files == paths

@@ -121,6 +121,55 @@ def test_the_only_folder_of_images_may_have_any_name(written, opened, name, text
     assert objects(opened(root)) == [[("car", BOX)]]
 
 
+NESTED_COCO = {"images/default/day/a.png": None, "annotations/instances_default.json": coco("day/a.png")}
+
+
+@pytest.mark.parametrize(
+    ("path", "files"),
+    [
+        ("", {"Images/a.png": None, "Labels/a.txt": YOLO, "classes.txt": "person\ncar"}),
+        ("imgs", {"imgs/a.png": None, "xmls/a.xml": VOC.format(5, 3)}),
+        ("", {"VOC2012/JPEGImages/a.png": None, "VOC2012/Annotations/a.xml": VOC.format(5, 3)}),
+        ("", {"val/a.png": None, "val.json": coco(), "train/b.png": None, "train.json": coco("b.png")}),
+        ("images", NESTED_COCO),
+        ("images/default", NESTED_COCO),
+        (
+            "my.yaml",
+            {
+                "my.yaml": "path: /content/set\nval: images\n" + NAMES,
+                "datasets/set/images/a.png": None,
+                "datasets/set/labels/a.txt": YOLO,
+            },
+        ),
+    ],
+)
+def test_layouts_that_people_make_themselves_are_read(written, opened, path, files):
+    assert objects(opened(written(files) / path)) == [[("car", BOX)]]
+
+
+def test_an_export_keeps_the_folders_that_were_uploaded(written, opened):
+    files = {"ImageSets/Main/default.txt": "night/a\nday/a"}
+    for inner, left in (("day", 5), ("night", 9)):
+        files |= {f"JPEGImages/{inner}/a.png": None, f"Annotations/{inner}/a.xml": VOC.format(left, 3)}
+    source = opened(written(files))
+    assert objects(source) == [[("car", [8, 2, 4, 6])], [("car", BOX)]]
+    assert [clip.name for clip in source.clips] == ["JPEGImages/night/a.png", "JPEGImages/day/a.png"]
+
+
+def test_text_for_each_image_in_a_folder_of_any_name_is_neither_used_nor_passed_over(written, opened):
+    root = written({"images/a.png": None, "predictions/a.txt": YOLO})
+    with pytest.raises(InputError, match="looks like labels"):
+        opened(root)
+    source = opened(root / "images")
+    assert not source.label_kinds and source.label_notes[0].startswith("a.txt lies beside")
+
+
+@pytest.mark.parametrize(("name", "advice"), [("export.zip", "Unpack"), ("set.json", "source.labels")])
+def test_an_archive_or_labels_as_the_path_get_advice(written, opened, name, advice):
+    with pytest.raises(InputError, match=advice):
+        opened(written({name: coco()}) / name)
+
+
 def test_a_split_outside_the_set_is_not_taken_for_a_folder_of_the_same_name_inside(written, opened):
     inside = {"set/data.yaml": "train: images\nval: ../more/images\n" + NAMES, "set/images/b.png": None}
     root = written(inside | {"more/images/a.png": None, "more/labels/a.txt": YOLO})

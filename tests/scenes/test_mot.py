@@ -160,6 +160,7 @@ def test_frames_find_the_labels_above_them(sequence, opened):
     (folder / "seqinfo.ini").unlink()
     (folder / "img1").rename(folder / "frames")
     assert opened(folder).label_kinds == opened(folder.parent).label_kinds == {"boxes", "tracks"}
+    assert opened(folder / "frames").label_kinds == {"boxes", "tracks"}
 
 
 def test_frames_before_the_first_row_are_empty_and_the_user_is_told(sequence, opened):

@@ -8,12 +8,25 @@ from sensor_sim.errors import InputError
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.catalog import Catalog
 from sensor_sim.scenes.datasets import coco, mot, voc, yolo
-from sensor_sim.scenes.datasets.photos import LABEL_FOLDERS, PhotoSet, photo_catalog
+from sensor_sim.scenes.datasets.photos import IMAGE_FOLDERS, LABEL_FOLDERS, PhotoSet, photo_catalog
 from sensor_sim.scenes.datasets.stray_labels import refuse_stray_labels
-from sensor_sim.scenes.folders import SPLIT_FOLDERS, choose_split, file_names, files_in, split_folders
-from sensor_sim.scenes.images import PICTURE_SUFFIXES, count_images, images_in, only_image_folder
+from sensor_sim.scenes.folders import (
+    SPLIT_FOLDERS,
+    choose_split,
+    file_names,
+    files_in,
+    folders_called,
+    split_folders,
+    stem_within,
+)
+from sensor_sim.scenes.images import (
+    PICTURE_SUFFIXES,
+    count_images,
+    images_in,
+    images_under,
+    only_image_folder,
+)
 
-_IMAGE_FOLDERS = ("images", "JPEGImages", "data")
 # CVAT's YOLO export calls the folder of a split obj_<split>_data.
 _SPLITS = {split: (*names, *(f"obj_{name}_data" for name in names)) for split, names in SPLIT_FOLDERS.items()}
 
@@ -25,15 +38,15 @@ def find_stated(path: Path, settings: SourceSettings) -> Catalog | None:
         return None
     folder, suffix = path if path.is_dir() else path.parent, labels.suffix.lower()
     image_folder = _image_folder(folder) if path.is_dir() else folder
-    images = images_in(image_folder) if path.is_dir() else [path]
+    images = (images_in(image_folder) or images_under(image_folder)) if path.is_dir() else [path]
     if labels.is_dir():
-        found = _one_file_each(images, [labels], settings)
+        found = _one_file_each(image_folder, images, [labels], settings)
     elif suffix == ".json":
         found = coco.read(labels, folder)
     elif suffix in yolo.YAML_SUFFIXES:
         if labels.resolve().parent == path.resolve() and (found := yolo.read_split(labels, settings)):
             return replace(photo_catalog(found, path, settings), has_splits=True, takes_labels=True)
-        found = _one_file_each(images, _label_folders(image_folder, folder), settings, labels)
+        found = _one_file_each(image_folder, images, _label_folders(image_folder, folder), settings, labels)
     elif suffix == ".xml":
         if path.is_dir():
             raise InputError(f"source.labels: name the folder of Pascal VOC files, not {labels.name} alone.")
@@ -53,7 +66,7 @@ def find_described(path: Path, settings: SourceSettings) -> Catalog | None:
         return None
     if found := yolo.read_split(path, settings):
         return replace(photo_catalog(found, path.parent, settings), has_splits=True)
-    raise InputError(f"source.path: {path} names no train, val or test images that are there.")
+    raise InputError(f"source.path: none of the train, val or test images that {path} names can be found.")
 
 
 def find(root: Path, settings: SourceSettings) -> Catalog | None:
@@ -69,16 +82,17 @@ def find(root: Path, settings: SourceSettings) -> Catalog | None:
     parts = split_folders(root, _SPLITS) or split_folders(root / "images")
     part = parts[choose_split(parts, settings.split, root)] if parts else root
     folder = _image_folder(part)
-    images, lists = images_in(folder), voc.split_lists(root)
+    own_images, lists = images_in(folder), voc.split_lists(root)
+    # An export keeps the folders that were uploaded. Anywhere else, folders are classes or clips.
+    may_nest = folder != root or "images" in root.parts[-2:]
+    images = own_images or (images_under(folder) if may_nest else [])
     if images and lists:
-        images = voc.listed(images, lists[choose_split(lists, settings.split, root)])
+        images = voc.listed(images, folder, lists[choose_split(lists, settings.split, root)])
     if images and (beside := _beside(folder, images, settings, part)):
         beside = replace(beside, files=[*beside.files, *lists.values()])
         return replace(photo_catalog(beside, root, settings), has_splits=bool(parts or lists))
-    if not images and (nested := yolo.read_tree(root, folder)):
-        return replace(photo_catalog(nested, root, settings), has_splits=bool(parts))
     if folder != root and not mot.truth_of_frames(folder).is_file():
-        refuse_stray_labels([root, folder.parent, folder], images)
+        refuse_stray_labels([root, folder.parent, folder], own_images)
     return None
 
 
@@ -93,36 +107,36 @@ def find_image(path: Path, settings: SourceSettings) -> Catalog | None:
 
 def _image_folder(folder: Path) -> Path:
     """The folder itself, or that inside it which holds its images. A stray picture may lie beside that."""
-    fullest = max([folder, *(folder / name for name in _IMAGE_FOLDERS)], key=count_images)
+    usual = folders_called(folder, IMAGE_FOLDERS)
+    fullest = max([folder, *usual], key=count_images)
     if count_images(fullest):
         return fullest
-    return only_image_folder(folder) or folder
+    return only_image_folder(folder) or next(iter(usual), folder)
 
 
 def _is_part_of_parent(images: Path, root: Path) -> bool:
     """Whether what lies beside this folder of images is about them. `root` is the folder that was named."""
-    return images.name in _IMAGE_FOLDERS or images.parent == root
+    return images.name.lower() in IMAGE_FOLDERS or images.parent == root
 
 
 def _label_folders(images: Path, root: Path) -> list[Path]:
-    folders = [images, *(images / name for name in LABEL_FOLDERS)]
+    folders = [images, *folders_called(images, LABEL_FOLDERS)]
     if _is_part_of_parent(images, root):
-        folders += [images.parent / name for name in LABEL_FOLDERS]
-    if images.parent.name in _IMAGE_FOLDERS:
-        folders += [images.parent.parent / name / images.name for name in LABEL_FOLDERS]
+        folders += folders_called(images.parent, LABEL_FOLDERS)
+    if images.parent.name.lower() in IMAGE_FOLDERS:
+        folders += [labels / images.name for labels in folders_called(images.parent.parent, LABEL_FOLDERS)]
     return folders
 
 
 def _beside(folder: Path, images: Sequence[Path], settings: SourceSettings, root: Path) -> PhotoSet | None:
     """The labels that lie with these images of `folder`."""
     places = _label_folders(folder, root)
-    if found := _one_file_each(images, places, settings):
+    if found := _one_file_each(folder, images, places, settings):
         return found
     if _is_part_of_parent(folder, root):
         places.append(folder.parent)
     paths = [path for place in places for path in files_in(place, {".json"})]
-    for above in (folder.parent, folder.parent.parent):
-        paths += [p for p in files_in(above / "annotations", {".json"}) if coco.split_of(p) == folder.name]
+    paths += [*coco.named_after(folder), *coco.named_after(root)]
     stems = {image.stem for image in images}
     paths = [path for path in dict.fromkeys(paths) if path.stem not in stems and coco.is_labels(path)]
     if len(paths) > 1:
@@ -131,17 +145,22 @@ def _beside(folder: Path, images: Sequence[Path], settings: SourceSettings, root
 
 
 def _one_file_each(
-    images: Sequence[Path], folders: Sequence[Path], settings: SourceSettings, names: Path | None = None
+    image_folder: Path,
+    images: Sequence[Path],
+    label_folders: Sequence[Path],
+    settings: SourceSettings,
+    names: Path | None = None,
 ) -> PhotoSet | None:
-    """VOC or YOLO labels, from the first of the folders that has any for these images."""
-    stems = [image.stem for image in images]
-    for folder in folders:
-        present = set(file_names(folder))
-        if any(f"{stem}.xml" in present for stem in stems):
+    """VOC or YOLO labels, from the first of the folders that has any. They mirror the images' folders."""
+    stems = {image: stem_within(image_folder, image) for image in images}
+    inner_folders = {stem[: stem.rfind("/") + 1] for stem in stems.values()}
+    for folder in label_folders:
+        present = {inner + name for inner in inner_folders for name in file_names(folder / inner)}
+        if labelled := [image for image in images if f"{stems[image]}.xml" in present]:
             # A photo without a file has not been labelled, but a clip needs all its frames.
-            kept = [i for i in images if settings.kind == "clip" or f"{i.stem}.xml" in present]
-            return voc.read(kept, [folder / f"{image.stem}.xml" for image in kept])
-        if any(f"{stem}.txt" in present for stem in stems):
-            labels = [folder / f"{stem}.txt" for stem in stems]
+            kept = images if settings.kind == "clip" else labelled
+            return voc.read(kept, [folder / f"{stems[image]}.xml" for image in kept])
+        if any(f"{stem}.txt" in present for stem in stems.values()):
+            labels = [folder / f"{stems[image]}.txt" for image in images]
             return yolo.read(images, labels, names or yolo.names_near(folder))
     return None

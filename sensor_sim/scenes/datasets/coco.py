@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 
 import numpy as np
 from pydantic import BeforeValidator, Field, FiniteFloat, TypeAdapter, ValidationError
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from sensor_sim.errors import InputError
 from sensor_sim.scenes.catalog import Size
@@ -54,7 +53,7 @@ class _Instances(TypedDict):
 
 def split_files(root: Path) -> dict[str, Path]:
     """The labels of each split, with the default first."""
-    files = {split_of(path): path for path in sorted(root.glob("annotations/instances_*.json"))}
+    files = {_split_of(path): path for path in sorted(root.glob("annotations/instances_*.json"))}
     files |= {split.rstrip("0123456789"): path for split, path in files.items()}  # val is the newest val
     return dict(sorted(files.items(), key=lambda item: item[0].lower() not in SPLIT_FOLDERS["val"]))
 
@@ -70,7 +69,14 @@ def is_task_list(path: Path) -> bool:
     return path.suffix == ".json" and b'"rectanglelabels"' in path.read_bytes()
 
 
-def split_of(path: Path) -> str:
+def named_after(images: Path) -> list[Path]:
+    """The JSON files near a split's folder of images that have that split's name."""
+    places = images.parent, images.parent / "annotations", images.parent.parent / "annotations"
+    names = f"{images.name}.json", f"instances_{images.name}.json"
+    return [place / name for place in places for name in names if (place / name).is_file()]
+
+
+def _split_of(path: Path) -> str:
     """The split that a label file is named after."""
     return path.stem.removeprefix("instances_")
 
@@ -111,7 +117,7 @@ def read(path: Path, root: Path) -> PhotoSet:
     tracks = [_track(annotation) for annotation in instances["annotations"]]
     track_ids = None if "None" in tracks else _numbered(dict.fromkeys(tracks))
 
-    split = split_of(path)
+    split = _split_of(path)
     places = root / split, root / "images" / split, root, root / "images", root / "data", root / "img1"
     folders = [folder for folder in (*places, only_image_folder(root)) if folder and folder.is_dir()]
     photos: dict[Path, Photo] = {}

@@ -17,13 +17,7 @@ from sensor_sim.scenes.catalog import Catalog, Entry, Footage
 from sensor_sim.scenes.contract import LabelKind, Labels
 from sensor_sim.scenes.datasets.mot_text import PERSON, MotTruth, names_file
 from sensor_sim.scenes.folders import choose_split, folders_in, read_text, split_folders
-from sensor_sim.scenes.images import (
-    PICTURE_SUFFIXES,
-    count_images,
-    image_footage,
-    images_in,
-    only_image_folder,
-)
+from sensor_sim.scenes.images import count_images, image_footage, images_in, only_image_folder
 from sensor_sim.scenes.labels import box_labels
 
 # The test split has no public labels, so it is not the default.
@@ -32,9 +26,9 @@ _DETECTOR_SUFFIX = re.compile(r"-(DPM|FRCNN|SDP)$")
 
 
 def find(root: Path, settings: SourceSettings) -> Catalog | None:
-    """One sequence or its `img1`, a folder of sequences, or a folder of splits."""
+    """One sequence or its folder of frames, a folder of sequences, or a folder of splits."""
     wants_own_labels = settings.labels is None and settings.kind != "stills"
-    if wants_own_labels and root.name == "img1" and truth_in(root.parent):
+    if wants_own_labels and truth_in(root.parent) and _frames_folder(root.parent) == root:
         root = root.parent
     if _is_sequence(root):
         return replace(_catalog([root.resolve()], settings), takes_labels=True)
@@ -117,7 +111,7 @@ def _open_labelled(
 
 def _frame_numbers(entry: Entry, truth: MotTruth, count: int) -> Sequence[int]:
     """What the rows call each frame: its file's number if the rows fit those, or else its place."""
-    stems = [file.stem for file in entry.files if file.suffix.lower() in PICTURE_SUFFIXES]
+    stems = [file.stem for file in entry.frame_files]
     digits = [re.fullmatch(r"(\D*)(\d{1,9})", stem) for stem in stems]
     if len(stems) == count > 1 and all(digits):
         numbers = [int(match[2]) for match in digits if match]
@@ -179,6 +173,7 @@ def _sequence_entry(folder: Path) -> Entry:
         [*images, info_path] if info else images,
         partial(_open_sequence, image_folder, images, info, info_path),
         alias=_DETECTOR_SUFFIX.sub("", folder.name),
+        frame_files=images,
     )
 
 

@@ -17,7 +17,8 @@ from sensor_sim.scenes.images import image_footage
 from sensor_sim.scenes.labels import box_labels
 
 WITHOUT_LABELS = "To do without labels, name the folder of images and set source.ignore_labels to true."
-LABEL_FOLDERS = ("labels", "Annotations", "annotations")
+IMAGE_FOLDERS = ("images", "jpegimages", "data", "image", "imgs", "img", "frames")
+LABEL_FOLDERS = ("labels", "annotations", "label", "annotation", "xmls", "xml")
 _OVERHANG_PX = 1
 
 
@@ -42,6 +43,16 @@ class PhotoSet:
     """The file or folder of labels."""
     files: Sequence[Path] = ()
     class_set: ClassSet | None = None
+
+
+def unique_names(images: Sequence[Path]) -> list[str]:
+    """The images' own names or, if those repeat, the ends of their paths."""
+    names = [image.name for image in images]
+    depth = 3
+    while len(set(names)) < len(set(images)):
+        names = ["/".join(image.parts[-depth:]) for image in images]
+        depth += 1
+    return names
 
 
 def photo_catalog(found: PhotoSet, path: Path, settings: SourceSettings) -> Catalog:

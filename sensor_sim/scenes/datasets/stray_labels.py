@@ -1,5 +1,6 @@
 """Files that look like labels, but that no reader took."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 from sensor_sim.errors import InputError
 from sensor_sim.scenes.catalog import Catalog
 from sensor_sim.scenes.datasets import coco
-from sensor_sim.scenes.datasets.photos import LABEL_FOLDERS, WITHOUT_LABELS
-from sensor_sim.scenes.folders import files_in
+from sensor_sim.scenes.datasets.photos import IMAGE_FOLDERS, LABEL_FOLDERS, WITHOUT_LABELS
+from sensor_sim.scenes.folders import files_in, folders_called, folders_in
+from sensor_sim.scenes.images import count_images
 
 _SUFFIXES = (".csv", ".json", ".jsonl", ".txt", ".xml")
 _LABEL_NAME = re.compile(r"annot|label|ground.?truth|^_classes|^result\.json|(^|[._-])gt\b", re.I)
@@ -31,6 +33,13 @@ def stray_beside_video(video: Path) -> Path | None:
     return next(own, None) or next(shared, None)
 
 
+def stray_above(folder: Path, images: Sequence[Path]) -> Path | None:
+    """A file that looks like labels, beside a folder that is named as part of a set, such as `images`."""
+    if folder.name.lower() not in IMAGE_FOLDERS:
+        return None
+    return next(_label_like([folder.parent], {image.stem for image in images}), None)
+
+
 def stray_in_set(catalog: Catalog) -> Path | None:
     """A file that looks like labels, in the folders of a set's videos or images."""
     files = [entry.files[0] for entry in catalog.entries]
@@ -49,5 +58,8 @@ def _label_like(folders: Sequence[Path], stems: set[str]) -> Iterator[Path]:
         for path in files_in(folder, _SUFFIXES):
             if path.stem in stems or _LABEL_NAME.search(path.name) or coco.is_task_list(path):
                 yield path
-        for name in (*LABEL_FOLDERS, "gt"):
-            yield from files_in(folder / name, _SUFFIXES)
+        for inner in folders_called(folder, (*LABEL_FOLDERS, "gt")):
+            yield from files_in(inner, _SUFFIXES)
+        for inner in folders_in(folder)[:_MOST_FOLDERS]:
+            if os.access(inner, os.R_OK) and not count_images(inner):
+                yield from (path for path in files_in(inner, (".txt", ".xml")) if path.stem in stems)

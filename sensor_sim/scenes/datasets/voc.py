@@ -11,8 +11,8 @@ import numpy as np
 from sensor_sim.errors import InputError
 from sensor_sim.scenes.catalog import Size
 from sensor_sim.scenes.contract import Role, Truth
-from sensor_sim.scenes.datasets.photos import WITHOUT_LABELS, Photo, PhotoSet
-from sensor_sim.scenes.folders import files_in, read_lines
+from sensor_sim.scenes.datasets.photos import WITHOUT_LABELS, Photo, PhotoSet, unique_names
+from sensor_sim.scenes.folders import files_in, read_lines, stem_within
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -31,12 +31,12 @@ def split_lists(root: Path) -> dict[str, Path]:
     return {name: lists[name] for name in ("val", "test", *lists) if name in lists}
 
 
-def listed(images: Sequence[Path], listing: Path) -> list[Path]:
-    """Those of the images that one of `split_lists` names, in its order."""
-    by_stem = {image.stem: image for image in images}
+def listed(images: Sequence[Path], folder: Path, listing: Path) -> list[Path]:
+    """Those of the images in or under `folder` that one of `split_lists` names, in its order."""
+    by_stem = {stem_within(folder, image): image for image in images}
     stems = dict.fromkeys(line.strip('"') for line in read_lines(listing))
     if missing := [stem for stem in stems if stem not in by_stem]:
-        raise InputError(f"{listing} lists the image {missing[0]}, which is not in {images[0].parent}.")
+        raise InputError(f"{listing} lists the image {missing[0]}, which is not in {folder}.")
     return [by_stem[stem] for stem in stems]
 
 
@@ -48,14 +48,13 @@ def read(images: Sequence[Path], labels: Sequence[Path]) -> PhotoSet:
     # VOC counts whole pixels from 1, both ends included. CVAT and Label Studio measure from 0.
     counts_pixels = all(thing.counts_pixels for thing in everything)
     photos = []
-    for image, file, (size, objects) in zip(images, files, parsed, strict=True):
+    for name, image, file, (size, objects) in zip(unique_names(images), images, files, parsed, strict=True):
         corners = np.array([thing.corners for thing in objects], float).reshape(-1, 4)
         near, far = corners[:, :2] - counts_pixels, corners[:, 2:]
         class_ids = np.array([ids[thing.name] for thing in objects], np.int64)
         roles = np.array([thing.role for thing in objects], np.int64)
-        photos.append(
-            Photo(image.name, image, Truth(np.hstack([near, far - near]), class_ids, roles), file, size)
-        )
+        truth = Truth(np.hstack([near, far - near]), class_ids, roles)
+        photos.append(Photo(name, image, truth, file, size))
     return PhotoSet(photos, {place: name for name, place in ids.items()}, labels[0].parent)
 
 

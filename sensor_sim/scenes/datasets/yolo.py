@@ -14,17 +14,9 @@ from sensor_sim.errors import InputError
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenario.yaml_text import read_mapping
 from sensor_sim.scenes.contract import Role, Truth
-from sensor_sim.scenes.datasets.photos import WITHOUT_LABELS, Photo, PhotoSet
-from sensor_sim.scenes.folders import (
-    SPLIT_FOLDERS,
-    choose_split,
-    files_in,
-    folders_in,
-    locate,
-    read_lines,
-    read_text,
-)
-from sensor_sim.scenes.images import images_in
+from sensor_sim.scenes.datasets.photos import WITHOUT_LABELS, Photo, PhotoSet, unique_names
+from sensor_sim.scenes.folders import SPLIT_FOLDERS, choose_split, files_in, locate, read_lines, read_text
+from sensor_sim.scenes.images import images_under
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt", "labelmap.txt")
@@ -45,7 +37,8 @@ def config_in(folder: Path) -> Path | None:
 def read_split(path: Path, settings: SourceSettings) -> PhotoSet | None:
     """The part of the set that a `data.yaml` describes; None if it gives only the names."""
     config = read_mapping(path)
-    base = path.parent / str(config.get("path") or "")
+    # Ultralytics keeps its sets in a folder called datasets.
+    base = locate(str(config.get("path") or "."), [path.parent, path.parent / "datasets"]) or path.parent
     stated = {
         str(key).lower(): value if isinstance(value, list) else [value]
         for key, value in config.items()
@@ -67,18 +60,10 @@ def read_split(path: Path, settings: SourceSettings) -> PhotoSet | None:
     return replace(photos, files=[path, *filter(Path.is_file, parts)])
 
 
-def read_tree(root: Path, part: Path) -> PhotoSet | None:
-    """Images in folders under `images`, with labels in the same folders under `labels`."""
-    if not ((root / "images").is_dir() and (root / "labels").is_dir()):
-        return None
-    images = _listed(part if part != root else root / "images", [])
-    labels = [_label_of(image) for image in images]
-    return read(images, labels, names_near(root)) if any(map(Path.is_file, labels)) else None
-
-
 def _listed(part: Path, roots: Sequence[Path]) -> list[Path]:
+    """The images of a folder, or those that a text file lists."""
     if part.is_dir():
-        return [*images_in(part), *(image for folder in folders_in(part) for image in _listed(folder, roots))]
+        return images_under(part)
     return [locate(line, roots) or part.parent / line for line in read_lines(part)]
 
 
@@ -102,13 +87,11 @@ def read(images: Sequence[Path], labels: Sequence[Path], names_path: Path | None
     """An image without a label file shows nothing. Classes without names are called by their numbers."""
     config = read_mapping(names_path) if names_path and names_path.suffix in YAML_SUFFIXES else None
     names = {} if names_path is None else _names(names_path, config)
-    unique = len({image.name for image in images}) == len(images)
     photos = []
-    for image, label in zip(images, labels, strict=True):
+    for name, image, label in zip(unique_names(images), images, labels, strict=True):
         file = label if label.is_file() else None
         rows = np.array(_rows(file, names, "kpt_shape" in (config or ())) if file else []).reshape(-1, 5)
         truth = Truth(rows[:, 1:], rows[:, 0].astype(np.int64), np.full(len(rows), Role.SCORED))
-        name = image.name if unique else "/".join(image.parts[-3:])
         photos.append(Photo(name, image, truth, file, relative=True))
     names = names or {c: str(c) for c in sorted({c for p in photos for c in p.truth.class_ids.tolist()})}
     origin = next((photo.label_file.parent for photo in photos if photo.label_file), names_path or Path())
