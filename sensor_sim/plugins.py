@@ -6,7 +6,7 @@ import inspect
 import json
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -21,20 +21,22 @@ from sensor_sim.errors import InputError, suggest
 LIVE = "<live>:"
 """Starts the name of an object that was handed over in Python. It is never cached or sent to a worker."""
 _lent: ContextVar[Mapping[str, Any]] = ContextVar("lent")
+_SOURCE = "_sensor_sim_source"
+"""The attribute under which a module that we loaded keeps the text that it was run from."""
 
 
 @contextmanager
 def lent(plugins: Iterable[Any] | Mapping[str, Any]) -> Iterator[list[Any]]:
     """A name for each object or class, which scenarios may use within the block. Text and None pass."""
-    pairs = plugins.items() if isinstance(plugins, Mapping) else ((None, one) for one in plugins)
+    labelled = plugins.items() if isinstance(plugins, Mapping) else [(None, one) for one in plugins]
     known, names = dict(_lent.get({})), []
-    for label, one in pairs:
-        if one is not None and not isinstance(one, str):
-            stem = name = LIVE + (label or (one if isinstance(one, type) else type(one)).__name__)
-            for number in range(2, len(known) + 2):
-                name = f"{stem} {number}" if name in known else name
-            known[name], one = one, name
-        names.append(one)
+    for label, plugin in labelled:
+        if plugin is None or isinstance(plugin, str):
+            names.append(plugin)
+            continue
+        kind = plugin if isinstance(plugin, type) else type(plugin)
+        names.append(_unused_name(LIVE + (label or kind.__name__), known))
+        known[names[-1]] = plugin
     token = _lent.set(known)
     try:
         yield names
@@ -42,38 +44,60 @@ def lent(plugins: Iterable[Any] | Mapping[str, Any]) -> Iterator[list[Any]]:
         _lent.reset(token)
 
 
+def _unused_name(stem: str, taken: Container[str]) -> str:
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem} {number}"
+    return name
+
+
+def file_of(module: object) -> str | None:
+    """The file of an entry of `sys.modules`. Asking by attribute would make a lazy module load."""
+    return getattr(module, "__dict__", {}).get("__file__")
+
+
 def is_current(module: ModuleType) -> bool:
     """Whether we loaded this module from its file as it is now."""
-    return vars(module).get("_sensor_sim_source") == Path(str(module.__file__)).read_bytes()
+    return vars(module).get(_SOURCE) == Path(str(module.__file__)).read_bytes()
 
 
 def _import_file(path: Path) -> ModuleType:
     """The module that the user's own `import` gives, before or after. Ours is run again after an edit."""
-    source = path.read_bytes()
-    for module in sys.modules.copy().values():
-        file = str(getattr(module, "__dict__", {}).get("__file__"))
-        if file.endswith(path.name) and Path(file).resolve() == path.resolve():
-            if vars(module).get("_sensor_sim_source", source) == source:
-                return module
-            break
-    else:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # for the files beside it
-        name = path.stem
-        rival = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
-        if not (rival and rival.origin and Path(rival.origin).resolve() == path.resolve()):
-            name = f"_sensor_sim_plugin_{xxhash.xxh3_64_hexdigest(bytes(path))}"
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    source, module = path.read_bytes(), _imported_from(path)
+    if module and vars(module).get(_SOURCE) in (None, source):
+        return module
+    module = module or _empty_module(path)
     try:
         # Not through the loader: its bytecode cache misses an edit made within the same second.
         exec(compile(source, path, "exec"), vars(module))
     except BaseException:
         sys.modules.pop(module.__name__, None)
         raise
-    vars(module)["_sensor_sim_source"] = source
+    vars(module)[_SOURCE] = source
     return module
+
+
+def _imported_from(path: Path) -> ModuleType | None:
+    for module in sys.modules.copy().values():
+        file = str(file_of(module))
+        if file.endswith(path.name) and Path(file).resolve() == path.resolve():
+            return module
+    return None
+
+
+def _empty_module(path: Path) -> ModuleType:
+    """Named after its file, unless `import` would give another module by that name."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # for the files beside it
+    name = path.stem
+    found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
+    if not (found and found.origin and Path(found.origin).resolve() == path.resolve()):
+        name = f"_sensor_sim_plugin_{xxhash.xxh3_64_hexdigest(bytes(path))}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    return sys.modules[name]
 
 
 def find_class(key: str, name: str, built_in: Mapping[str, str], base: type) -> Any:
@@ -102,9 +126,9 @@ def _imported(key: str, name: str, built_in: Mapping[str, str], base: type) -> A
         is_file = module_name.endswith(".py")
         module = _import_file(Path(module_name)) if is_file else importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
-        places = [p for p in traceback.extract_tb(error.__traceback__) if p.name == "<module>"][:1]
-        where = "".join(f" ({Path(place.filename).name}, line {place.lineno})" for place in places)
-        message = f"{key}: cannot import '{module_name}': {type(error).__name__}: {error}{where}"
+        message = f"{key}: cannot import '{module_name}': {type(error).__name__}: {error}"
+        if places := [one for one in traceback.extract_tb(error.__traceback__) if one.name == "<module>"]:
+            message += f" ({Path(places[0].filename).name}, line {places[0].lineno})"
         raise InputError(message) from error
     if (found := getattr(module, class_name, None)) is None:
         classes = [
@@ -135,7 +159,10 @@ def construct(key: str, plugin: Any, *arguments: Any, options: Mapping[str, Any]
         if options:
             raise InputError(f"{key} cannot change an object that is built already. Pass its class instead.")
         return plugin
-    signature = inspect.signature(plugin)
+    try:
+        signature = inspect.signature(plugin)
+    except NameError:  # an annotation names something that is imported only for type checkers
+        return _construct_unchecked(key, plugin, arguments, options)
     try:
         signature.bind(*arguments, **options)
     except TypeError as error:
@@ -147,3 +174,12 @@ def construct(key: str, plugin: Any, *arguments: Any, options: Mapping[str, Any]
         for name, value in options.items()
     }
     return plugin(*arguments, **typed)
+
+
+def _construct_unchecked(key: str, plugin: type, arguments: Iterable[Any], options: Mapping[str, Any]) -> Any:
+    try:
+        return plugin(*arguments, **options)
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next:  # raised inside it, and not by the call
+            raise
+        raise InputError(f"{key}: {error}") from None

@@ -10,8 +10,10 @@ import pytest
 
 from sensor_sim.cli.exits import orderly_exit
 from sensor_sim.cli.options import new_folder
+from sensor_sim.errors import InputError
 from sensor_sim.execution.keys import without_prose
 from sensor_sim.files import atomic_file, atomic_folder
+from sensor_sim.plugins import construct
 from sensor_sim.policies.registry import policy_class
 
 
@@ -63,6 +65,18 @@ def test_a_plugin_does_not_replace_another_module_of_its_name(tmp_path):
     file.write_text("import sensor_sim\nclass Mine(sensor_sim.Policy):\n    def plan(self, view): ...")
     assert policy_class(f"{file}:Mine").__name__ == "Mine"
     assert hasattr(importlib.import_module("colorsys"), "rgb_to_hls")
+
+
+def test_a_plugins_annotations_may_name_what_only_type_checkers_import(tmp_path):
+    file = tmp_path / "deferred.py"
+    file.write_text(
+        "import sensor_sim\nclass Mine(sensor_sim.Policy):\n    def plan(self, view): ...\n"
+        "    def __init__(self, floor: Unimported = 0): self.floor = floor"
+    )
+    mine = policy_class(f"{file}:Mine")
+    assert construct("policy.options", mine, options={"floor": 2}).floor == 2
+    with pytest.raises(InputError, match=r"policy\.options: .*'flor'"):
+        construct("policy.options", mine, options={"flor": 2})
 
 
 def test_prose_is_no_part_of_a_cache_key():
