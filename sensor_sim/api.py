@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sensor_sim.consumers.contract import Consumer
 from sensor_sim.errors import InputError
-from sensor_sim.execution.pool import Pool, run_one
+from sensor_sim.execution.pool import Pool
+from sensor_sim.execution.single_run import run_one
 from sensor_sim.files import atomic_folder
 from sensor_sim.plugins import lent
 from sensor_sim.policies.contract import Policy
@@ -24,29 +25,28 @@ from sensor_sim.studies.optimize.study import Optimization, run_optimization
 from sensor_sim.studies.paired_test import PairedTest, run_paired_test
 from sensor_sim.studies.rivals import PolicyOptions
 from sensor_sim.studies.sweep import Sweep, run_sweep
+from sensor_sim.studies.tables import Study
 
 AnyScenario = Scenario | Mapping[str, Any] | str | Path | None
 """A scenario, or anything that `load_scenario` takes."""
 AnyPolicy = str | Policy | type[Policy]
 AnyConsumer = str | Consumer | type[Consumer]
-Study = TypeVar("Study", Sweep, Comparison, Diff, Optimization)
-
-
-def _loaded(scenario: AnyScenario, vary: Vary) -> Scenario:
-    return scenario if isinstance(scenario, Scenario) else load_scenario(scenario, varied=varied_keys(vary))
 
 
 @contextmanager
 def _using(
     scenario: AnyScenario, policy: AnyPolicy | None, consumer: AnyConsumer | None, vary: Vary = ()
 ) -> Iterator[Scenario]:
+    """The scenario, loaded, with this policy and consumer. Objects can be found only within the block."""
+    if not isinstance(scenario, Scenario):
+        scenario = load_scenario(scenario, varied=varied_keys(vary))
     with lent([policy, consumer]) as names:
         given = {key: name for key, name in zip(("policy.name", "consumer.name"), names, strict=True) if name}
-        loaded = _loaded(scenario, vary)
-        yield with_overrides(loaded, given) if given else loaded
+        yield with_overrides(scenario, given) if given else scenario
 
 
-def _delivered(make: Callable[[], Study], out: str | Path | None, report: bool) -> Study:
+def _delivered[Kind: Study](make: Callable[[], Kind], out: str | Path | None, report: bool) -> Kind:
+    """Make a study and write it. The folder is claimed first, so that a bad `out` costs no simulation."""
     if out is None:
         return make()
     with atomic_folder(Path(out)) as folder:
@@ -133,9 +133,9 @@ def optimize(
     `require` holds texts such as `"system_power_w<=5 mW"`. What is given replaces that part of the
     scenario's `optimize` section.
     """
-    asked: dict[str, Any] = (
-        {"require": [require] if isinstance(require, str) else list(require)} if require else {}
-    )
+    asked: dict[str, Any] = {}
+    if require:
+        asked["require"] = [require] if isinstance(require, str) else list(require)
     if minimize or maximize:
         asked |= {"minimize": minimize, "maximize": maximize}
     if trials is not None or minutes is not None:
@@ -151,7 +151,7 @@ def optimize(
 def compare(
     scenario: AnyScenario = None,
     policies: AnyPolicy | Sequence[AnyPolicy] | Mapping[str, Policy] = (),
-    budgets: Sequence[float | str] = BUDGETS,
+    budgets: float | str | Sequence[float | str] = BUDGETS,
     out: str | Path | None = None,
     *,
     consumer: AnyConsumer | None = None,
@@ -171,6 +171,7 @@ def compare(
     `options` holds the `policy.options` of each by its name.
     """
     given = [policies] if isinstance(policies, str | Policy | type) else policies
+    shares = [budgets] if isinstance(budgets, str | int | float) else list(budgets)
 
     def make() -> Comparison:
         with (
@@ -178,9 +179,7 @@ def compare(
             lent(given) as named,
             Pool(workers, scheduler, progress) as pool,
         ):
-            return run_comparison(
-                base, named, list(budgets), seeds, metric, rivals, options or {}, pool, rank_by
-            )
+            return run_comparison(base, named, shares, seeds, metric, rivals, options or {}, pool, rank_by)
 
     return _delivered(make, out, report)
 

@@ -39,11 +39,12 @@ class Cache:
 
     def __init__(self, enabled: bool = True) -> None:
         self.folder = Path(os.environ.get("SENSOR_SIM_CACHE") or platformdirs.user_cache_dir("sensor-sim"))
+        size = os.environ.get("SENSOR_SIM_CACHE_SIZE") or DEFAULT_SIZE
         try:
-            self._limit = int(parse_quantity(os.environ.get("SENSOR_SIM_CACHE_SIZE") or DEFAULT_SIZE, "B"))
+            self._limit_bytes = int(parse_quantity(size, "B"))
         except (ValueError, OverflowError) as error:
             raise InputError(f"SENSOR_SIM_CACHE_SIZE: {error}.") from None
-        self.enabled = enabled and self._limit > 0
+        self.enabled = enabled and self._limit_bytes > 0
 
     @cached_property
     def _store(self) -> diskcache.Cache:
@@ -51,7 +52,7 @@ class Cache:
         return diskcache.Cache(
             self.folder,
             disk=_BytesOnly,
-            size_limit=self._limit,
+            size_limit=self._limit_bytes,
             eviction_policy="least-recently-used",
             cull_limit=0,
             disk_min_file_size=_LARGEST_ENTRY_BYTES + 1,
@@ -77,13 +78,22 @@ class Cache:
         return None
 
     def put(self, key: str | None, value: Any) -> None:
-        if key and self.enabled and len(packed := pack(value)) <= min(self._limit // 2, _LARGEST_ENTRY_BYTES):
+        """What is too large, or cannot be packed, is left out."""
+        if not (key and self.enabled):
+            return
+        try:
+            packed = pack(value)
+        except TypeError:  # such as a set among the answers of a user's task
+            return
+        if len(packed) <= min(self._limit_bytes // 2, _LARGEST_ENTRY_BYTES):
             with self._or_go_without():
                 self._store.set(key, packed)
-                if self._store.volume() > self._limit:
+                if self._store.volume() > self._limit_bytes:
                     self._store.cull()
 
     def remember(self, key: str | None, compute: Callable[[], Any]) -> Any:
+        """The entry, which is computed and stored if it is missing."""
         if (value := self.get(key)) is None:
-            self.put(key, value := compute())
+            value = compute()
+            self.put(key, value)
         return value

@@ -20,12 +20,17 @@ class StateLost(Exception):
 
 
 def _content(value: Any) -> Any:
+    """What stands for a frame, or a part of one, in a key."""
     if isinstance(value, np.ndarray):
         return value.shape, xxhash.xxh3_128_hexdigest(np.ascontiguousarray(value).data)
-    return [_content(part) for part in vars(value).values()] if is_dataclass(value) else repr(value)
+    if is_dataclass(value):
+        return [_content(part) for part in vars(value).values()]
+    return repr(value)
 
 
 class _StandIn:
+    """Passes on to the real consumer whatever a subclass does not answer itself."""
+
     def __init__(self, consumer: Any) -> None:
         self._consumer = consumer
 
@@ -43,8 +48,9 @@ class SilentConsumer(_StandIn):
 class CachedConsumer(_StandIn):
     """For a consumer that answers each frame on its own. `identity` is a digest of all else that matters."""
 
-    def __init__(self, consumer: Consumer, identity: str, cache: Cache, look_up: bool = True) -> None:
-        self._consumer, self._identity, self._cache, self._look_up = consumer, identity, cache, look_up
+    def __init__(self, consumer: Consumer, identity: str, cache: Cache) -> None:
+        super().__init__(consumer)
+        self._identity, self._cache = identity, cache
 
     def _seen(self, frame: DeliveredFrame) -> Any:
         # Not inherited: a subclass may read more of the frame than its base does.
@@ -64,20 +70,29 @@ class CachedConsumer(_StandIn):
 class CachedStatefulConsumer(CachedConsumer):
     """Each key covers all earlier frames of the clip. At the first miss, the consumer is shown those too."""
 
+    def __init__(self, consumer: Consumer, identity: str, cache: Cache, look_up: bool = True) -> None:
+        """Without `look_up`, answers are stored but none is taken from the cache."""
+        super().__init__(consumer, identity, cache)
+        self._look_up = look_up
+
     def reset(self) -> None:
         self._consumer.reset()
-        self._history, self._following = self._identity, self._look_up
+        self._history = self._identity
+        self._all_from_cache = self._look_up
         self._backlog: list[Sequence[DeliveredFrame]] = []
+        """The batches that were answered from the cache, and that the consumer has not seen."""
         self._backlog_bytes = 0
 
     def _answer(self, key: str, ask: Callable[[], Any]) -> Any:
-        if (answer := self._cache.get(key) if self._following else None) is None:
-            if self._backlog_bytes > MAX_BACKLOG_BYTES:
-                raise StateLost
-            self._following = False
-            while self._backlog:
-                checked_outputs(self._consumer, self._backlog.pop(0))
-            self._cache.put(key, answer := ask())
+        if self._all_from_cache and (answer := self._cache.get(key)) is not None:
+            return answer
+        if self._backlog_bytes > MAX_BACKLOG_BYTES:
+            raise StateLost
+        self._all_from_cache = False
+        while self._backlog:
+            checked_outputs(self._consumer, self._backlog.pop(0))
+        answer = ask()
+        self._cache.put(key, answer)
         return answer
 
     # Its work may depend on its state, such as the number of its tracks.
@@ -87,14 +102,19 @@ class CachedStatefulConsumer(CachedConsumer):
     def memory_bytes(self, frame: DeliveredFrame) -> int:
         return self._work("memory_bytes", frame)
 
-    def _work(self, name: str, frame: DeliveredFrame) -> int:
+    def activation_bytes(self, frame: DeliveredFrame) -> Sequence[int]:
+        return self._work("activation_bytes", frame)
+
+    def _work(self, name: str, frame: DeliveredFrame) -> Any:
         key = key_of(self._history, name, self._seen(frame))
-        return self._answer(key, lambda: [getattr(self._consumer, name)(frame)])[0]
+        return self._answer(key, lambda: getattr(self._consumer, name)(frame))
 
     def infer(self, frames: Sequence[DeliveredFrame]) -> list[Output]:
         self._history = key_of(self._history, [self._seen(frame) for frame in frames])
         outputs = self._answer(self._history, lambda: checked_outputs(self._consumer, frames))
-        if self._following:
+        if self._all_from_cache:
+            self._backlog.append(frames)
             self._backlog_bytes += sum(frame.image.nbytes for frame in frames)
-            self._backlog = [*self._backlog, frames] if self._backlog_bytes <= MAX_BACKLOG_BYTES else []
+            if self._backlog_bytes > MAX_BACKLOG_BYTES:
+                self._backlog.clear()
         return outputs

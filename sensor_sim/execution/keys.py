@@ -16,26 +16,31 @@ import sensor_sim
 from sensor_sim.consumers.contract import Consumer
 from sensor_sim.digest import digest_files
 from sensor_sim.execution.cache import Cache, key_of
-from sensor_sim.plugins import is_current
+from sensor_sim.plugins import file_of, is_current
 from sensor_sim.policies.contract import Policy
 from sensor_sim.tasks.contract import Task
 
 _PACKAGE = Path(__file__).parents[1]
-_CANNOT_STEER = "api calibration cli papers report results studies training wording"
-_MAKE_CACHED_SCORES = "results/paired", "studies/pooling", "studies/yardstick"
+_CANNOT_STEER = ("api", "calibration", "cli", "papers", "report", "results", "studies", "training", "wording")
+_MAKE_CACHED_SCORES = ("results/paired", "results/result", "studies/pooling", "studies/yardstick")
 _LIBRARIES = (
-    "av imagecodecs numba numpy onnxruntime opencv-python-headless pi-heif pillow pycocotools scikit-image "
-    "scipy simpy tifffile torch transformers"
+    "av imagecodecs llvmlite numba numpy onnxruntime opencv-python-headless pandas pi-heif pillow "
+    "pycocotools safetensors scikit-image scipy simpy tifffile torch transformers"
 )
 
 
-_SOURCES = {
-    name: file.read_bytes()
-    for file in sorted(_PACKAGE.rglob("*.py"))
-    if file.is_file()
-    for name in [file.relative_to(_PACKAGE).with_suffix("").as_posix()]
-    if name in _MAKE_CACHED_SCORES or name.split("/")[0] not in _CANNOT_STEER.split()
-}
+def _read_sources() -> dict[str, bytes]:
+    """The modules that a cached entry can depend on, by a name such as `host/canvas`."""
+    sources = {}
+    for file in sorted(_PACKAGE.rglob("*.py")):
+        name = file.relative_to(_PACKAGE).with_suffix("").as_posix()
+        matters = name in _MAKE_CACHED_SCORES or name.split("/")[0] not in _CANNOT_STEER
+        if matters and file.is_file():
+            sources[name] = file.read_bytes()
+    return sources
+
+
+_SOURCES = _read_sources()  # at import, since a file that is edited later is not the code that runs
 
 
 @cache
@@ -61,6 +66,8 @@ def code_digest(store: Cache, folder: str) -> str:
 
 @cache
 def libraries() -> list[str | None]:
+    """The versions of those that can change a result."""
+
     def installed(name: str) -> str | None:
         try:
             return version(name)
@@ -84,12 +91,17 @@ def _code_around(kind: type) -> str | None:
     while (root.parent / "__init__.py").is_file():
         root = root.parent
     files = set(root.rglob("*.py") if (root / "__init__.py").is_file() else root.glob("*.py"))
-    # A file that changed during this process may or may not be what was imported.
-    changed = {name for name, _, _, changed_ns in stamps(files) if changed_ns > sensor_sim.IMPORTED_NS}
-    for one in sys.modules.copy().values() if changed else ():
-        if getattr(one, "__dict__", {}).get("__file__") in changed and not is_current(one):
-            return None
+    if _may_run_other_code_than(files):
+        return None
     return key_of(file.name, digest_files(sorted(one for one in files if one.is_file())))
+
+
+def _may_run_other_code_than(files: Iterable[Path]) -> bool:
+    """A file that has changed during this process may or may not be what was imported."""
+    changed = {name for name, _, _, changed_ns in stamps(files) if changed_ns > sensor_sim.IMPORTED_NS}
+    return bool(changed) and any(
+        file_of(module) in changed and not is_current(module) for module in sys.modules.copy().values()
+    )
 
 
 def identify(plugin: Policy | Consumer) -> str | None:

@@ -12,7 +12,7 @@ from sensor_sim.plugins import construct
 from sensor_sim.policies.contract import Policy
 from sensor_sim.policies.registry import STILLS_POLICY, build_policy
 from sensor_sim.scenario.replacing import replaced
-from sensor_sim.scenario.schema import Between, ConsumerChoice, Fill, Scenario, value_at
+from sensor_sim.scenario.schema import Between, ConsumerChoice, Fill, PolicySettings, Scenario, value_at
 from sensor_sim.scenario.settings import flatten
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.contract import Source
@@ -45,6 +45,13 @@ def open_scene(scenario: Scenario) -> Source:
     size = (sensor.height, sensor.width) if sensor.height and sensor.width else None
     rate_hz = Fraction(sensor.frame_rate).limit_denominator(100_000) if sensor.frame_rate else None
     return open_source(scenario.source, size, rate_hz)
+
+
+def policy_for(scenario: Scenario, source: Source) -> PolicySettings:
+    """The scenario's policy, except that stills have nothing to pursue."""
+    if source.kind == "stills" and scenario.policy.name == "pursuit":
+        return scenario.policy.model_copy(update={"name": STILLS_POLICY})
+    return scenario.policy
 
 
 def consumer_name(scenario: Scenario, source: Source) -> str:
@@ -85,8 +92,8 @@ def prepare(
     """`source` and `build` let several runs share an open source and a loaded network."""
     policy = build_policy(scenario.policy)
     source = source or open_scene(scenario)
-    if source.kind == "stills" and scenario.policy.name == "pursuit":  # there is nothing to pursue
-        scenario = replaced(scenario, {"policy.name": STILLS_POLICY})
+    if (settings := policy_for(scenario, source)) is not scenario.policy:
+        scenario = replaced(scenario, {"policy": settings})
         policy = build_policy(scenario.policy)
     check_limits(source, scenario.sensor.patch)
     scenario = replaced(scenario, {"consumer.name": consumer_name(scenario, source)})

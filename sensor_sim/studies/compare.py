@@ -1,6 +1,6 @@
 """Policies across budgets, beside full readout and the cheap rivals."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -18,20 +18,17 @@ from sensor_sim.scenario.replacing import replaced
 from sensor_sim.scenario.schema import Scenario
 from sensor_sim.simulation.setup import full_readout
 from sensor_sim.studies import rivals
-from sensor_sim.studies.matching import Conversions, SystemPower
-from sensor_sim.studies.points import Design, Point, mean, run_designs
-from sensor_sim.studies.tables import Row, Study, interval_columns, table_of
+from sensor_sim.studies.compare_tables import clips_table, pairs_table, points_table
+from sensor_sim.studies.matching import Conversions
+from sensor_sim.studies.points import Design, Point, run_designs
+from sensor_sim.studies.tables import Study
 from sensor_sim.tasks.registry import METRICS, task_of
 
 BUDGETS = (0.05, 0.15, 0.3)
 _SAME_CONVERSIONS = 0.01
 """Candidates whose conversions differ by less than this share one run of each rival."""
-_POINT_COLUMNS = ["point", "label", "policy", "fill", "role", "oracle", "budget", "seeds", "error"]
-_POINT_COLUMNS += ["objections", "retained", "retained_low", "retained_high"]
-_PAIR_COLUMNS = ["point", "label", "budget", "rival_point", "rival", "conversions_ratio", "matched"]
-_PAIR_COLUMNS += ["matched_in", "power_ratio", "difference", "difference_low", "difference_high", "outcome"]
-_CLIP_COLUMNS = ["point", "label", "budget", "oracle", "clip", "score", "score_low", "score_high"]
-_CLIP_COLUMNS += ["full_score", "difference", "difference_low", "difference_high"]
+_FIXED_DESIGNS = 3  # full readout, the floor, and a sensor of the input's size
+_ADDED_DESIGNS = 6  # about so many for each candidate: its other fills, and rivals that have no name
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,66 +46,50 @@ def run_comparison(
     scenario: Scenario,
     policies: Sequence[str],
     budgets: Sequence[float | str],
-    seed_count: int,
+    seeds: int,
     metric: str | None,
-    with_rivals: bool,
+    add_rivals: bool,
     options: rivals.PolicyOptions,
     pool: Pool,
     rank_by: str = verdicts.RANK_BY,
 ) -> Comparison:
+    # A mistake should cost no simulation.
     base = replaced(scenario, {"sweep": {}})
+    verdicts.cost_column(rank_by)
     if metric:
         _check_metric(metric, base)
-    verdicts.cost_column(rank_by)
-    line_up = rivals.line_up(
-        base, pool.simulator.source(base), policies or [base.policy.name], with_rivals, options
-    )
-    leaders, notes = line_up.leaders, list(line_up.notes)
-    most = seed_count * (3 + len(budgets) * len(leaders) * (1 + len(line_up.rivals) + 6 * with_rivals))
-    if seed_count < 1 or not budgets or most > MAX_SIMULATIONS:
-        raise InputError(f"A comparison takes a budget, a seed and at most {MAX_SIMULATIONS:,} simulations.")
+    source = pool.simulator.source(base)
+    line_up = rivals.line_up(base, source, policies or [base.policy.name], add_rivals, options)
+    _check_size(line_up, len(budgets), seeds)
     shares = sorted({with_overrides(base, {"policy.budget": budget}).policy.budget for budget in budgets})
-    for design in leaders:
-        pool.simulator.policy_identity(design.windows[0].policy)  # a misspelt name should cost no simulation
+    for design in line_up.leaders:
+        pool.simulator.policy_identity(design.windows[0].policy)
 
-    (full,) = run_designs([Design("full", "full", [full_readout(base)])], seed_count, pool)
+    (full,) = run_designs([Design("full", "full", [full_readout(base)])], seeds, pool)
     if full.failure:
         raise InputError(f"Full readout failed, so there is nothing to compare with: {full.failure.message}")
-    first = full.runs[0]
-    metric = metric or first.totals.headline_metric
-    measure = first.task.metric(metric) if first.task and metric else None
+    full_run = full.runs[0]
+    metric = metric or full_run.totals.headline_metric
+    scored_by = full_run.task.metric(metric) if full_run.task and metric else None
 
-    led = run_designs([design.at(share) for design in leaders for share in shares], seed_count, pool, full)
-    candidates = [point for point in led if point.runs and not point.figures["oracle"]]
-    plans = {
-        point: list(_rivals(point, share, line_up.rivals, first, with_rivals))
-        for point, share in _levels(candidates)
-    }
-    taken = {design.label for design in (*leaders, *line_up.rivals)}
-    variants = [
-        (v, point)
-        for point in candidates
-        if with_rivals
-        for v in rivals.variants(point)
-        if v.label not in taken
-    ]
-    later = [variant for variant, _ in variants]
-    for design in (*chain(*plans.values()), *(rivals.fixed_rivals(first) if with_rivals else ())):
-        later += [design] * (design not in later)
-    if with_rivals and (why := rivals.why_no_smaller(first)):
+    leaders = run_designs([one.at(share) for one in line_up.leaders for share in shares], seeds, pool, full)
+    candidates = [point for point in leaders if point.runs and not point.figures["oracle"]]
+    followers, rivals_by_point = _run_followers(candidates, line_up, full, pool)
+    points, notes = [full], list(line_up.notes)
+    if add_rivals and (why := rivals.why_no_smaller(full_run)):
         notes.append(f"A smaller sensor is left out: {why}.")
-    ran = run_designs(later, seed_count, pool, full)
-    opponents = {point: [ran[later.index(design)] for design in plans[point]] for point in candidates}
-    opponents |= {
-        ran[place]: opponents[point] for place, (_, point) in enumerate(variants) if ran[place].runs
-    }
-    refused = [point for point in (*led, *ran) if _refused(point, policies)]
-    notes += dict.fromkeys(f"{p.design.label} is left out: {p.failure.message}" for p in refused if p.failure)
-    points = [point for point in (full, *led, *ran) if point not in refused]
-    table, pairs, clips = _tables(points, opponents, metric)
+    for point in (*leaders, *followers):
+        asked_for = point.design.role == "candidate" or point.design.label in policies
+        if point.failure and point.failure.bad_input and not asked_for:  # this chip or consumer cannot run it
+            notes.append(f"{point.design.label} is left out: {point.failure.message}")
+        else:
+            points.append(point)
+
+    table, pairs = points_table(points, metric), pairs_table(points, rivals_by_point, metric)
     choice = verdicts.recommended(table, rank_by)
     table["recommended"] = table.index == choice
     failures = [point.failure for point in points if point.failure]
+    notes += comparison_notes(table, pairs, scored_by, full_run.summary["source"])
     summary = {
         "kind": "compare",
         "metric": metric,
@@ -117,123 +98,90 @@ def run_comparison(
         "points": len(points),
         "failed": len(failures),
         "bad_input": any(failure.bad_input for failure in failures),
-        **{name: first.summary[name] for name in ("source", "consumer", "projection", "frames")},
+        **{name: full_run.summary[name] for name in ("source", "consumer", "projection", "frames")},
         "range_method": METHOD,
         "cheapest": {scope: verdicts.recommended(table, scope) for scope in ("sensor", "system")},
         "ranked_by": rank_by,
         "recommended": choice,
         "break_even": verdicts.break_evens(table),
-        "findings": comparison_findings(table, pairs, measure, rank_by),
-        "notes": notes + comparison_notes(table, pairs, measure, first.summary["source"]),
+        "findings": comparison_findings(table, pairs, scored_by, rank_by),
+        "notes": list(dict.fromkeys(notes)),
     }
-    return Comparison(summary, scenario, table, pairs, clips)
+    return Comparison(summary, scenario, table, pairs, clips_table(points, metric))
 
 
 def _check_metric(metric: str, base: Scenario) -> None:
-    """Before anything is simulated."""
     name = base.consumer.name
-    task = None if name in (None, "none") else task_of(getattr(consumer_class(name), "task", None))
-    known = task.interval_metrics if task else {} if name else METRICS
+    if name is None:  # the footage will choose the consumer
+        known = list(METRICS)
+    elif name == "none":
+        known = []
+    else:
+        known = list(task_of(getattr(consumer_class(name), "task", None)).interval_metrics)
     if metric not in known:
         raise InputError(f"--metric: there is no interval for '{metric}' here. {suggest(metric, known)}")
 
 
-def _refused(point: Point, asked_for: Sequence[str]) -> bool:
-    """Whether it is a design that we added, and that this chip or consumer cannot run."""
-    added = point.design.role != "candidate" and point.design.label not in asked_for
-    return added and point.failure is not None and point.failure.bad_input
+def _check_size(line_up: rivals.LineUp, budgets: int, seeds: int) -> None:
+    for_each_leader = 1 + len(line_up.rivals) + (_ADDED_DESIGNS if line_up.adds_rivals else 0)
+    simulations = seeds * (_FIXED_DESIGNS + budgets * len(line_up.leaders) * for_each_leader)
+    if seeds < 1 or budgets < 1:
+        raise InputError("A comparison needs at least a budget and a seed.")
+    if simulations > MAX_SIMULATIONS:
+        raise InputError(
+            f"The comparison needs about {simulations:,} simulations, over the limit of {MAX_SIMULATIONS:,}."
+        )
 
 
-def _levels(candidates: Sequence[Point]) -> Iterator[tuple[Point, float]]:
+def _run_followers(
+    candidates: Sequence[Point], line_up: rivals.LineUp, full: Point, pool: Pool
+) -> tuple[list[Point], dict[Point, list[Point]]]:
+    """Run the designs that depend on what the candidates did: their other fills, and their rivals.
+
+    Returns those points, and the rivals of each candidate and of each of its other fills.
+    """
+    full_run = full.runs[0]
+    planned = {
+        point: list(_rivals_of(point, share, line_up, full_run)) for point, share in _rival_shares(candidates)
+    }
+    variants: list[tuple[Design, Point]] = []
+    fixed: list[Design] = []
+    if line_up.adds_rivals:
+        named = {design.label for design in (*line_up.leaders, *line_up.rivals)}
+        for point in candidates:
+            variants += [(design, point) for design in rivals.variants(point) if design.label not in named]
+        fixed = list(rivals.fixed_rivals(full_run))
+
+    designs = [design for design, _ in variants]
+    for design in chain(*planned.values(), fixed):
+        if design not in designs:
+            designs.append(design)
+    points = run_designs(designs, len(full.runs), pool, full)
+
+    by_point = {point: [points[designs.index(design)] for design in planned[point]] for point in candidates}
+    for variant, (_, candidate) in zip(points, variants, strict=False):  # the variants come first
+        if variant.runs:
+            by_point[variant] = by_point[candidate]
+    return points, by_point
+
+
+def _rival_shares(candidates: Sequence[Point]) -> Iterator[tuple[Point, float]]:
     """The share of full readout's conversions at which each candidate's rivals run: never above its own."""
     level = None
     for point in sorted(candidates, key=lambda point: point.figures["sensed_fraction"]):
         share = point.figures["sensed_fraction"]
-        level = level if level is not None and share - level <= _SAME_CONVERSIONS * share else share
+        if level is None or share - level > _SAME_CONVERSIONS * share:
+            level = share
         yield point, level
 
 
-def _rivals(
-    candidate: Point, share: float, named: Sequence[Design], full: Result, add: bool
-) -> Iterator[Design]:
-    designs = [replace(rival, target=Conversions(share)) for rival in named]
-    if add and not rivals.why_no_smaller(full):
-        designs.append(rivals.smaller(full, share))
-    yield from (rivals.on_schedule_of(candidate, design) for design in designs)
-    if add:
-        yield from rivals.at_same_power(candidate, full)
-        whole = Design("full", "full-scheduled", [full.scenario])
-        if (scheduled := rivals.on_schedule_of(candidate, whole)) is not whole:
-            yield scheduled
-
-
-def _tables(
-    points: Sequence[Point], opponents: Mapping[Point, Sequence[Point]], metric: str | None
-) -> list[pd.DataFrame]:
-    full, source = points[0], points[0].runs[0].source
-    heads = {point: _heading(point, number) for number, point in enumerate(points)}
-    table = table_of([heads[point] | _point_row(point, full, metric) for point in points], _POINT_COLUMNS)
-    fronts = {
-        f"pareto_{name}": verdicts.pareto_front(table, column) for name, column in verdicts.COSTS.items()
-    }
-    pairs = [
-        heads[point]
-        | {"rival_point": heads[rival]["point"], "rival": heads[rival]["label"]}
-        | _pair_row(point, rival, metric)
-        for point in points
-        for rival in opponents.get(point, ())
-        if rival.runs and rival.design.role != "full-scheduled"
-    ]
-    clips = [
-        heads[point] | {"clip": clip.name} | point.score_columns(metric, full, clip.name)
-        for point in points
-        if point.runs and metric and source.kind == "clip" and len(source.clips) > 1
-        for clip in source.clips
-    ]
-    return [table.assign(**fronts), table_of(pairs, _PAIR_COLUMNS), table_of(clips, _CLIP_COLUMNS)]
-
-
-def _heading(point: Point, number: int) -> Row:
-    design = point.design
-    scenario = point.runs[0].scenario if point.runs else design.windows[0]
-    oracle = point.figures["oracle"] if point.runs else design.role == "oracle"
-    sizes = {f"{clip.width}x{clip.height}" for run in point.runs[:1] for clip in run.source.clips}
-    return {
-        "point": number,
-        "label": design.label + " (oracle)" * oracle,
-        "policy": scenario.policy.name,
-        "fill": scenario.consumer.fill,
-        "role": "oracle" if oracle else design.role,
-        "oracle": oracle,
-        "budget": scenario.policy.budget,
-        "schedule": str(scenario.consumer.schedule),
-        "between": scenario.consumer.between,
-        "size": sizes.pop() if len(sizes) == 1 else None,
-    }
-
-
-def _point_row(point: Point, full: Point, metric: str | None) -> Row:
-    if point.failure:
-        return {"seeds": 0, "error": point.failure.message}
-    row = point.row(metric, full)
-    frame_j = row["system_power_w"] * row["duration_s"] / row["frames"]
-    return row | {
-        "live_score": mean([run.totals.live_metrics.get(metric or "") for run in point.runs]),
-        "energy_delay_j_s": row["latency_p50_s"] and frame_j * row["latency_p50_s"],
-    }
-
-
-def _pair_row(candidate: Point, rival: Point, metric: str | None) -> Row:
-    ours, theirs, gap = candidate.figures, rival.figures, candidate.score(metric, rival)
-    in_power = isinstance(rival.design.target, SystemPower)
-    cost = "system_power_w" if in_power else "adc_conversions"
-    beyond_footage = ours["beyond_footage"] or theirs["beyond_footage"]
-    return interval_columns("difference", gap) | {
-        "conversions_ratio": theirs["adc_conversions"] / ours["adc_conversions"]
-        if ours["adc_conversions"]
-        else None,
-        "power_ratio": theirs["system_power_w"] / ours["system_power_w"] if ours["system_power_w"] else None,
-        "matched_in": "system power" if in_power else "conversions",
-        "matched": abs(theirs[cost] - ours[cost]) <= verdicts.MATCHED * ours[cost],
-        "outcome": metric and verdicts.outcome(gap, candidate.runs[0].totals.metric(metric), beyond_footage),
-    }
+def _rivals_of(candidate: Point, share: float, line_up: rivals.LineUp, full: Result) -> Iterator[Design]:
+    for rival in line_up.rivals:
+        yield rivals.on_schedule_of(candidate, replace(rival, target=Conversions(share)))
+    if not line_up.adds_rivals:
+        return
+    if not rivals.why_no_smaller(full):
+        yield rivals.on_schedule_of(candidate, rivals.smaller(full, share))
+    yield from rivals.at_same_power(candidate, full)
+    if candidate.runs[0].scenario.consumer.schedule != "every-frame":
+        yield rivals.on_schedule_of(candidate, Design("full", "full-scheduled", [full.scenario]))

@@ -23,17 +23,19 @@ _FIGURES = (
 
 @dataclass(frozen=True)
 class Side:
+    """What a diff needs of one run."""
+
     name: str
     summary: dict[str, Any]
     ledger: pd.DataFrame
     parameters: pd.DataFrame
 
     @staticmethod
-    def of(result: Result, name: str) -> "Side":
+    def of(result: Result, name: str) -> Side:
         return Side(name, result.summary, result.ledger, parameter_table(result.scenario))
 
     @staticmethod
-    def stored(folder: Path) -> "Side":
+    def stored(folder: Path) -> Side:
         files = Stored(folder)
         summary = files.summary()
         if summary.get("kind", "run") != "run":
@@ -42,11 +44,10 @@ class Side:
 
     @property
     def figures(self) -> dict[str, float | None]:
-        latencies = {f"latency_{name}_s": seconds for name, seconds in self.summary["latency_s"].items()}
-        latencies |= {
-            f"response_{name}_s": seconds for name, seconds in self.summary.get("response_s", {}).items()
-        }
-        return {name: self.summary[name] for name in _FIGURES} | latencies | self.summary["metrics"]
+        figures = {name: self.summary[name] for name in _FIGURES}
+        for time in ("latency", "response"):  # a stored result may lack the second
+            figures |= {f"{time}_{name}_s": one for name, one in self.summary.get(f"{time}_s", {}).items()}
+        return figures | self.summary["metrics"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +78,8 @@ def _figures(a: Side, b: Side) -> pd.DataFrame:
         row = {"figure": name, "a": ours, "b": theirs}
         if ours is not None and theirs is not None:
             row |= {"change": theirs - ours, "ratio": theirs / ours if ours else None}
-        rows += [row] if (ours, theirs) != (None, None) else []
+        if ours is not None or theirs is not None:
+            rows.append(row)
     return table_of(rows, ["figure", "a", "b", "change", "ratio"])
 
 

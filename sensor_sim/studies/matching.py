@@ -12,6 +12,7 @@ from sensor_sim.scenes.contract import Source
 from sensor_sim.sensor.architectures import architecture_of
 
 _NEAR = 0.03
+"""A try that is within this share of its target is not corrected."""
 
 
 def at_budget(scenario: Scenario, budget: float) -> Scenario:
@@ -22,14 +23,21 @@ def _reading_at_most(scenario: Scenario, source: Source, frames: float) -> Scena
     """`frame-skip`, rounded down to whole frames. It always reads each clip's first."""
     lengths = [clip.frame_count for clip in source.clips]
     total, allowed = sum(lengths), math.floor(frames + 1e-9)
+
+    def frames_read(reads: int) -> int:
+        """At a budget of `reads / total`."""
+        return sum(1 + (length - 1) * reads // total for length in lengths)
+
     reads = min(allowed, total)
-    while reads > 1 and sum((length - 1) * reads // total + 1 for length in lengths) > allowed:
+    while reads > 1 and frames_read(reads) > allowed:
         reads -= 1
     return at_budget(scenario, max(reads, 1) / total)
 
 
 @dataclass(frozen=True)
 class Conversions:
+    """A target for a design's budget: to make as many conversions as another design did."""
+
     share: float
     """Of full readout's, keyframes and previews included."""
 
@@ -40,13 +48,12 @@ class Conversions:
         if scenario.policy.name == "frame-skip" and every in ("none", "first"):
             return _reading_at_most(scenario, source, share * sum(lengths))
         if every != "none" and source.kind == "clip":
-            keyframes = sum(1 if every == "first" else -(-length // every) for length in lengths) / sum(
-                lengths
-            )
-            share = max(share - keyframes, 0) / (1 - keyframes) if keyframes < 1 else 0
+            keyframes = sum(1 if every == "first" else math.ceil(length / every) for length in lengths)
+            spent = keyframes / sum(lengths)
+            share = max(share - spent, 0) / (1 - spent) if spent < 1 else 0
         if scenario.policy.name == "random" and architecture_of(scenario.sensor).converts_skipped_patches:
             # A row is converted if any of its patches is drawn. Near saturation, err in the rival's favour.
-            columns = -(-source.clips[0].width // scenario.sensor.patch)
+            columns = math.ceil(source.clips[0].width / scenario.sensor.patch)
             share = 1 - (1 - min(share * 1.01, 1)) ** (1 / columns)
         return at_budget(scenario, share)
 
@@ -81,6 +88,7 @@ class SystemPower:
         return ratio if ratio > 1 + _NEAR else abs(1 - ratio)
 
     def next_try(self, runs: Sequence[Result]) -> Scenario:
+        """Spends the energy that is left, or saves the excess, at the cost of one more read."""
         frames = runs[0].frames
         energy_j, read = frames["system_energy_j"], frames["delivered_samples"] > 0
         read_j = energy_j[read].mean() - (0 if read.all() else energy_j[~read].mean())

@@ -22,15 +22,10 @@ def joined(windows: Sequence[Result], full: Result | None = None) -> Result:
     """
     if len(windows) == 1 and full is None:
         return windows[0]
-    uses = Counter(clip.name for window in windows for clip in window.source.clips)
-    names = [
-        {clip.name: clip.name + f" #{number}" * (uses[clip.name] > 1) for clip in window.source.clips}
-        for number, window in enumerate(windows, 1)
-    ]
-    named = zip(windows, names, strict=True)
-    clips = {
-        new[clip.name]: replace(clip, name=new[clip.name]) for one, new in named for clip in one.source.clips
-    }
+    names = _unique_names(windows)
+    clips = {}
+    for window, renamed in zip(windows, names, strict=True):
+        clips |= {renamed[clip.name]: replace(clip, name=renamed[clip.name]) for clip in window.source.clips}
     order = [clip.name for clip in full.source.clips] if full else clips
     source = replace(windows[0].source, clips=[clips[name] for name in order])
     reference = _seen_by(source, full) if full else _chain(source, [w.reference for w in windows], names)
@@ -38,7 +33,20 @@ def joined(windows: Sequence[Result], full: Result | None = None) -> Result:
     return Result.of(windows[0].scenario, source, ours, reference, quiet=windows[0].quiet)
 
 
+def _unique_names(windows: Sequence[Result]) -> list[dict[str, str]]:
+    """For each window, the new name of each of its clips."""
+    uses = Counter(clip.name for window in windows for clip in window.source.clips)
+    return [
+        {
+            clip.name: f"{clip.name} #{number}" if uses[clip.name] > 1 else clip.name
+            for clip in one.source.clips
+        }
+        for number, one in enumerate(windows, 1)
+    ]
+
+
 def _chain(source: Source, parts: Sequence[ScoredSimulation], names: Sequence[dict]) -> ScoredSimulation:
+    """The simulations one after another, scored anew on `source`."""
     if len(parts) == 1:
         return parts[0]
     runs = [(part.simulation, new) for part, new in zip(parts, names, strict=True)]
@@ -49,7 +57,8 @@ def _chain(source: Source, parts: Sequence[ScoredSimulation], names: Sequence[di
         outputs={new[clip]: outputs for run, new in runs for clip, outputs in run.outputs.items()},
     )
     keys = [part.key for part in parts]
-    facts, key = replace(parts[0].source, clips=len(source.clips)), key_of(keys) if all(keys) else None
+    key = key_of(keys) if all(keys) else None
+    facts = replace(parts[0].source, clips=len(source.clips))
     return replace(parts[0], simulation=simulation, source=facts, key=key).with_labels(source)
 
 

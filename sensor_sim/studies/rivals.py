@@ -32,13 +32,18 @@ LOWER_RATE |= {"consumer.schedule": "every-frame", "consumer.between": "velocity
 FLOOR = LOWER_RATE | {"policy.keyframes": "first", "policy.budget": 0.0, "consumer.between": "hold"}
 _MAX_SIZES = 256
 _MIN_SIDE = 8
+_MIN_INPUT, _MAX_INPUT = 16, 4096  # what consumer.input_size allows
 
 
 @dataclass(frozen=True)
 class LineUp:
+    """The designs that are known before anything has run."""
+
     leaders: list[Design]
     """The candidates and the oracle, which run at the given budgets."""
     rivals: list[Design]
+    adds_rivals: bool
+    """Whether the user wants more than the policies that were named."""
     notes: list[str]
     """On what is left out."""
 
@@ -69,23 +74,33 @@ def _why_not(spec: str, base: Scenario, source: Source) -> str | None:
 
 
 def line_up(
-    base: Scenario, source: Source, policies: Sequence[str], with_rivals: bool, options: PolicyOptions
+    base: Scenario, source: Source, policies: Sequence[str], add_rivals: bool, options: PolicyOptions
 ) -> LineUp:
+    """A named policy that is one of our rivals runs as a rival, unless nothing else is left to compare."""
     named = [spec for spec in dict.fromkeys(policies) if spec not in ("full", "oracle")]
     candidates = [spec for spec in named if spec not in RIVALS] or named[:1] or ["random"]
-    others = dict.fromkeys([*named, *policies, *((*RIVALS, "oracle") if with_rivals else ())])
-    reasons = {spec: _why_not(spec, base, source) for spec in others if spec not in ("full", *candidates)}
-    kept = [spec for spec, reason in reasons.items() if reason is None]
     leaders = [_design(base, spec, "candidate", options) for spec in candidates]
-    leaders += [_design(base, "oracle", "oracle", options)] if "oracle" in kept else []
-    rivals = [_design(base, spec, "rival", options) for spec in kept if spec != "oracle"]
-    labels = [design.label for design in leaders + rivals]
+    rivals, notes = [], []
+    added = [*RIVALS, "oracle"] if add_rivals else []
+    for spec in dict.fromkeys([*named, *policies, *added]):
+        if spec == "full" or spec in candidates:
+            continue
+        if why := _why_not(spec, base, source):
+            notes.append(f"{spec} is left out: {why}.")
+        elif spec == "oracle":
+            leaders.append(_design(base, spec, "oracle", options))
+        else:
+            rivals.append(_design(base, spec, "rival", options))
+    _check_labels([design.label for design in leaders + rivals], options)
+    return LineUp(leaders, rivals, add_rivals, notes)
+
+
+def _check_labels(labels: list[str], options: PolicyOptions) -> None:
     if twice := next((label for label in labels if labels.count(label) > 1), None):
         raise InputError(f"--policies: two policies are called {twice}. Rename one class.")
     names = {label.partition("+")[0] for label in labels}
     if unknown := next((name for name in options if name not in names), None):
         raise InputError(f"--option: '{unknown}' is not being compared. {suggest(unknown, names)}")
-    return LineUp(leaders, rivals, [f"{spec} is left out: {why}." for spec, why in reasons.items() if why])
 
 
 def variants(candidate: Point) -> list[Design]:
@@ -115,10 +130,8 @@ def on_schedule_of(candidate: Point, rival: Design) -> Design:
 def at_same_power(candidate: Point, full: Result) -> Iterator[Design]:
     """Lower frame rates, for a candidate that saves by running the network less often."""
     ours, slow = candidate.figures, with_overrides(full.scenario, LOWER_RATE)
-    if (
-        full.source.kind == "stills"
-        or ours["consumer_runs"] + ours["dropped_frames"] >= full.totals.consumer_runs
-    ):
+    runs_less = ours["consumer_runs"] + ours["dropped_frames"] < full.totals.consumer_runs
+    if full.source.kind == "stills" or not runs_less:
         return
     target, clip = SystemPower(ours["system_power_w"], ours["consumer_runs"]), full.source.clips[0]
     yield Design("frame-skip", "rival", [slow], target)
@@ -136,6 +149,7 @@ def smaller(full: Result, share: float) -> Design:
 
 
 def why_no_smaller(full: Result) -> str | None:
+    """Why a smaller sensor cannot be compared, or None if it can."""
     if len(_by_size(full.source)) > _MAX_SIZES:
         return f"the footage has over {_MAX_SIZES} sizes; set sensor.size"
     if full.task and not full.measurement.labelled and full.task.name not in TASKS:
@@ -144,6 +158,7 @@ def why_no_smaller(full: Result) -> str | None:
 
 
 def _by_size(source: Source) -> dict[tuple[int, int], list[str]]:
+    """The names of the clips of each height and width."""
     names = defaultdict(list)
     for clip in source.clips:
         names[clip.height, clip.width].append(clip.name)
@@ -161,18 +176,14 @@ def scaled(scenario: Scenario, full: Result, scale: float) -> list[Scenario]:
         if not any(clip.framing.cropped for clip in full.source.clips):
             changes["source.fit"] = "stretch"  # by the rounding alone, so that both see the same objects
         if full.task and scenario.consumer.input_size is None:
-            changes["consumer.input_size"] = min(max(*_input_shape(full, size), 16), 4096)
+            shape = full.totals.consumer.input_shape or detector_input_shape(*size, None)
+            changes["consumer.input_size"] = min(max(*shape, _MIN_INPUT), _MAX_INPUT)
         if len(groups) > 1:
             changes["source.clips"] = names
-            changes |= {"source.skip": 0, "source.frames": None} if full.source.kind == "stills" else {}
+            if full.source.kind == "stills":  # there these count pictures, which are now named
+                changes |= {"source.skip": 0, "source.frames": None}
         windows.append(with_overrides(scenario, changes))
     return windows
-
-
-def _input_shape(full: Result, size: tuple[int, int]) -> Sequence[int]:
-    if shape := full.totals.consumer.input_shape:
-        return shape
-    return detector_input_shape(*size, None)
 
 
 def fixed_rivals(full: Result) -> Iterator[Design]:

@@ -34,8 +34,8 @@ def _varied_swings(axes: Sequence[Axis], points: pd.DataFrame) -> list[Row]:
     rows = []
     for place, axis in enumerate(axes):
         row: Row = {"key": axis.key, "origin": "varied", "source": "this sweep"}
-        if all(type(value) in (int, float) for value in axis.shown()):
-            row |= {"low": float(min(axis.shown())), "high": float(max(axis.shown()))}
+        if axis.is_numeric:
+            row |= {"low": float(min(axis.cells)), "high": float(max(axis.cells))}
         for swing, grid in grids.items():
             spans = np.fmax.reduce(grid, place) - np.fmin.reduce(grid, place)
             row[swing] = float(np.nanmean(spans)) if np.isfinite(spans).any() else None

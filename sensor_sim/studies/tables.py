@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import pandas as pd
@@ -13,11 +14,15 @@ from sensor_sim.report.notebook import Charted, as_html
 from sensor_sim.results.summary import RESULT_FORMAT
 from sensor_sim.scenario.load import scenario_yaml
 from sensor_sim.scenario.parameters import parameter_table
-from sensor_sim.scenario.schema import Scenario
 from sensor_sim.spreadsheet import write_csv
 from sensor_sim.tasks.intervals import Interval
 
 Row = dict[str, Any]
+_DTYPES_WITH_GAPS: dict[frozenset[type], str] = {
+    frozenset({NoneType}): "float64",
+    frozenset({int, NoneType}): "Int64",
+    frozenset({bool, NoneType}): "boolean",
+}
 
 
 def summary_row(summary: Mapping[str, Any]) -> Row:
@@ -46,20 +51,15 @@ def interval_columns(name: str, interval: Interval) -> Row:
     return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
 
 
+def _column(cells: list[Any]) -> pd.Series:
+    """Counts stay whole numbers, and truths stay truths, where some rows lack them."""
+    return pd.Series(cells, dtype=_DTYPES_WITH_GAPS.get(frozenset(map(type, cells))))
+
+
 def table_of(rows: Sequence[Row], first: Sequence[str]) -> pd.DataFrame:
-    """The columns `first` are always there. Counts stay whole numbers where some rows lack them."""
+    """The columns `first` lead, and are there even if no row has them."""
     names = dict.fromkeys([*first, *(name for row in rows for name in row)])
-    columns: dict[str, Any] = {}
-    for name in names:
-        cells = [row.get(name) for row in rows]
-        kinds = set(map(type, cells))
-        if kinds == {type(None)}:
-            columns[name] = pd.Series(cells, dtype=float)
-        else:
-            exact = {int: "Int64", bool: "boolean"}
-            dtype = next((dtype for kind, dtype in exact.items() if kinds == {kind, type(None)}), None)
-            columns[name] = pd.Series(cells, dtype=dtype)
-    return pd.DataFrame(columns)
+    return pd.DataFrame({name: _column([row.get(name) for row in rows]) for name in names})
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +76,7 @@ class Study(Charted):
         for name, part in vars(self).items():
             if isinstance(part, pd.DataFrame):
                 write_csv(part, folder / f"{name}.csv")
-            elif isinstance(part, Scenario):
+            elif name == "scenario":
                 (folder / "scenario.yaml").write_text(scenario_yaml(part), "utf-8")
                 parameter_table(part).to_parquet(folder / "parameters.parquet", index=False)
         text = json.dumps({"format": RESULT_FORMAT, **self.summary}, indent=2, allow_nan=False)

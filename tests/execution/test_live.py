@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import sensor_sim
 from sensor_sim import ConsumerSettings, InputError
+from sensor_sim.cli.groups import app
 from sensor_sim.execution.pool import Pool
+from sensor_sim.scenario.load import scenario_yaml
 from tests.studies.conftest import clip, inferred, plugins, scenario, simulated  # noqa: F401
 from tests.studies.plugins import Bright
 
@@ -44,7 +47,7 @@ def test_objects_are_compared_by_their_labels_in_this_process(scenario):
     points = sensor_sim.compare(scenario(), policies, [0.3], consumer=Quiet, rivals=False, workers=2).points
     conversions = points.set_index("label")["adc_conversions"]
     assert conversions["more"] - conversions["few"] == 11 * 2 * 64
-    twins = sensor_sim.compare(scenario(), [First(2), First(4)], [0.3], rivals=False).points
+    twins = sensor_sim.compare(scenario(), [First(2), First(4)], "30%", rivals=False).points
     assert twins["label"].tolist()[:3] == ["full", "First", "First 2"]
 
 
@@ -70,11 +73,20 @@ def test_full_readout_is_simulated_once(scenario, simulated):
     assert alone.system_power_w == sensor_sim.run(scenario()).totals.full_readout.system_power_w
 
 
-def test_full_readout_is_priced_without_its_network(scenario, inferred, tmp_path):
-    quick = sensor_sim.run(scenario(), tmp_path / "out", score_full=False).totals
-    assert inferred() == 12 and not quick.full_readout.metrics
-    whole = sensor_sim.run(scenario()).totals
+def test_the_command_can_leave_out_full_readouts_network(scenario, inferred, tmp_path):
+    (tmp_path / "s.yaml").write_text(scenario_yaml(scenario()))
+    words = ["run", str(tmp_path / "s.yaml"), "--no-score-full", "--out", str(tmp_path / "out")]
+    assert CliRunner().invoke(app, words).exit_code == 0
+    assert inferred() == 12
+
+
+def test_full_readout_is_priced_without_its_network(scenario, inferred):
+    scheduled = scenario(consumer__schedule=4)
+    quick = sensor_sim.run(scheduled, score_full=False).totals
+    assert inferred() <= 2 * 3 and not quick.full_readout.metrics
+    whole = sensor_sim.run(scheduled).totals
     assert (quick.saving, quick.metrics) == (whole.saving, whole.metrics)
+    assert quick.saving_split == whole.saving_split != {}
     with pytest.raises(InputError, match="Without labels"):
         sensor_sim.run(scenario(source__path=scenario().source.path / "img1"), score_full=False)
 

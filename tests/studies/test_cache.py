@@ -3,6 +3,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
@@ -174,6 +175,25 @@ def test_packing_keeps_types_and_values():
     pd.testing.assert_frame_equal(got_table, table)
     assert (got.class_id, got.scores, got.track_ids, got.class_ids.shape) == (3, [0.5, 0.25], None, (0,))
     np.testing.assert_array_equal(got.boxes_xywh, output.boxes_xywh, strict=True)
+
+
+def test_packing_keeps_what_json_would_change_and_refuses_the_rest():
+    tree = {1: (2, [3]), "kind": bytearray(b"a\nb"), (4, 5): np.float32(0.1)}
+    assert repr(unpack(pack(tree))) == repr(tree)
+    with pytest.raises(TypeError):
+        pack({1, 2})
+
+
+def test_packing_and_unpacking_each_copy_an_array_once():
+    array = np.ones(1_000_000)
+    tracemalloc.start()
+    try:
+        packed = pack([array])
+        assert tracemalloc.get_traced_memory()[1] < 1.3 * array.nbytes
+        unpack(packed)
+        assert tracemalloc.get_traced_memory()[1] < 2.3 * array.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 def test_the_cache_stays_within_its_size_and_keeps_what_is_in_use(monkeypatch):

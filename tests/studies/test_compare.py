@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 import sensor_sim
 from sensor_sim import InputError
 from sensor_sim.cli.groups import app
-from sensor_sim.execution.pool import run_all
+from sensor_sim.execution.pool import Pool
 from sensor_sim.results.paired import paired
 from sensor_sim.results.verdicts import break_even, pareto_front
 from sensor_sim.scenario.load import scenario_yaml
@@ -165,13 +165,11 @@ def test_break_even_by_hand(excess_w, budget, how):
 
 
 def test_any_two_results_can_be_paired(scenario):
-    low, high, same = run_all([scenario(policy__budget=budget) for budget in (0.05, 0.9, 0.9)])
+    low, high, same = Pool(1).all([scenario(policy__budget=budget) for budget in (0.05, 0.9, 0.9)])
     gap = paired([low], [high])
     assert gap.value == pytest.approx(low.summary["metrics"]["map"] - high.summary["metrics"]["map"])
     assert gap.low < gap.value < gap.high < 0
     assert paired([high], [same], "mar").high == 0
-    with pytest.raises(InputError, match="unknown name"):
-        run_all([scenario(), scenario(policy__name="nothing")])
 
 
 def test_verdicts_follow_the_direction_of_the_metric(scenario, plugins):

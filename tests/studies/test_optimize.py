@@ -111,7 +111,7 @@ def test_a_slow_small_sensor_is_scored_on_every_frame_of_the_footage(scenario, c
     ],
 )
 def test_ranges(text, values):
-    assert Space.of(sensor_sim.load_scenario(), [text]).axes[0].shown() == values
+    assert Space.of(sensor_sim.load_scenario(), [text]).axes[0].cells == values
 
 
 @pytest.mark.parametrize(

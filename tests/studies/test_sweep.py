@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import sensor_sim
 from sensor_sim import InputError
 from sensor_sim.cli.groups import app
-from sensor_sim.scenario.load import example_names, scenario_yaml
+from sensor_sim.scenario.load import PRESETS, example_names, scenario_yaml
 from sensor_sim.studies import tables
 
 ENERGY = "sensor.adc.energy_per_conversion"
@@ -47,6 +47,22 @@ def test_without_labels_all_points_must_agree_with_the_same_full_readout(scenari
     slowed = sensor_sim.sweep(unlabelled, {"sensor.frame_rate": [10, 30]})
     assert "cannot be compared" in " ".join(slowed.summary["notes"])
     assert not slowed.points["recommended"].any()
+
+
+def test_a_lower_frame_rate_carries_its_boxes_on_as_frame_skip_does(scenario):
+    base = {"sensor__noise": False, "policy__keyframes": "none", "consumer__between": "velocity"}
+    skipping = sensor_sim.run(scenario(**base, policy__name="frame-skip", policy__budget=0.25))
+    vary = {"consumer.between": ["hold", "velocity"], "sensor.frame_rate": [7.5]}
+    held, carried = sensor_sim.sweep(scenario(**base, policy__name="full"), vary).points["score"]
+    assert held < carried == pytest.approx(skipping.totals.metrics["map"])
+
+
+def test_a_preset_that_brings_its_own_size_is_scored_at_the_footages(scenario, clip, tmp_path):
+    (tmp_path / "half.yaml").write_text(f"extends: {PRESETS / 'stacked-patch.yaml'}\nsensor.size: 48x32")
+    unlabelled = scenario(source__path=clip / "img1", policy__name="full")
+    done = sensor_sim.sweep(unlabelled, {"sensor.preset": ["stacked-patch", tmp_path / "half.yaml"]})
+    assert done.points["adc_conversions"].tolist() == [12 * 64 * 96, 12 * 32 * 48]
+    assert done.points["score"].tolist() == [1, 1]
 
 
 def test_a_price_that_may_be_unset_is_still_simulated_once(scenario, simulated):

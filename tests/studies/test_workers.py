@@ -112,7 +112,7 @@ def test_a_stopped_sweep_leaves_no_result_or_worker_and_resumes(
     assert_equal_to_cold_runs(points, striped, cold)
 
 
-def test_a_cluster_finishes_a_sweep_when_a_worker_is_killed(
+def test_a_cluster_finishes_a_sweep_when_a_worker_is_killed_and_a_search(
     striped, plugins, tmp_path, start, cold, simulated
 ):
     distributed = pytest.importorskip("distributed")
@@ -122,8 +122,12 @@ def test_a_cluster_finishes_a_sweep_when_a_worker_is_killed(
     wait_for(lambda: card.exists() and card.read_text().endswith("}"))
     address = json.loads(card.read_text())["address"]
     elsewhere = os.environ | {"SENSOR_SIM_CACHE": str(tmp_path / "node")}
+    without_cache = elsewhere | {"SENSOR_SIM_CACHE_SIZE": "0"}
     options = ["--nthreads", 1, "--no-nanny", "--local-directory", tmp_path / "dask"]
-    nodes = [start("-m", "dask", "worker", address, *loopback, *options, env=elsewhere) for _ in range(2)]
+    nodes = [
+        start("-m", "dask", "worker", address, *loopback, *options, env=env)
+        for env in (elsewhere, without_cache)
+    ]
     with distributed.Client(address) as client:
         client.wait_for_workers(2, timeout=120)
 
@@ -131,12 +135,16 @@ def test_a_cluster_finishes_a_sweep_when_a_worker_is_killed(
     points = sensor_sim.sweep(striped, vary, scheduler=address).points
     assert [node.poll() for node in nodes].count(-signal.SIGKILL) == 1
     pd.testing.assert_frame_equal(sensor_sim.sweep(striped, vary).points, points)
-    assert simulated == []
+    search = {"vary": ["policy.budget=10%..90%"], "require": "sensed_fraction<=50%", "trials": 6}
+    found = sensor_sim.optimize(striped, **search, scheduler=address)
+    assert simulated == [] and found.summary["failed"] == 0
     assert_equal_to_cold_runs(points, striped, cold)
+    assert_equal_to_cold_runs(found.points[found.points["best"]], striped, cold)
 
 
 def test_a_worker_with_other_code_refuses(striped):
-    assert "another version" in workers.work("study", "other code", striped.model_dump(mode="json")).message
+    refusal = workers.work_on_cluster("other code", "study", striped.model_dump(mode="json"), True)
+    assert "another version" in refusal.message
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(striped, monkeypatch):

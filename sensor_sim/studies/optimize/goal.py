@@ -17,13 +17,17 @@ _UNIT_BY_ENDING = {"bytes_per_s": "B/s", "_w": "W", "_s": "s", "_bytes": "B", "_
 
 
 def unit_of(column: str) -> str:
-    """`%` stands for a share."""
-    by_ending = (unit for ending, unit in _UNIT_BY_ENDING.items() if column.endswith(ending))
-    is_share = re.search("^retained|_saving|_fraction$", column)
-    return units().get(column) or next(by_ending, "%" if is_share else "")
+    """The unit of a column of `points.csv`. `%` stands for a share."""
+    if column in units():
+        return units()[column]
+    for ending, unit in _UNIT_BY_ENDING.items():
+        if column.endswith(ending):
+            return unit
+    return "%" if re.search("^retained|_saving|_fraction$", column) else ""
 
 
 def number(row: Row, column: str) -> float | None:
+    """The cell, or None if it holds no number."""
     value = row.get(column)
     return float(value) if isinstance(value, int | float) and not math.isnan(value) else None
 
@@ -35,18 +39,20 @@ class Requirement:
     limit: float
 
     @staticmethod
-    def parse(text: str) -> "Requirement":
+    def parse(text: str) -> Requirement:
         if not (match := _REQUIREMENT.fullmatch(text.replace("≤", "<=").replace("≥", ">="))):
             raise InputError(
                 f"--require: expected COLUMN<=VALUE or COLUMN>=VALUE, such as 'system_power_w<=5 mW', "
                 f"not '{text}'. In a shell, put it in quotes."
             )
+        column, relation, value = match.groups()
         try:
-            if not math.isfinite(limit := parse_quantity(match[3], unit_of(match[1]) or "%")):
+            limit = parse_quantity(value, unit_of(column) or "%")
+            if not math.isfinite(limit):
                 raise ValueError("the limit must be finite")
         except ValueError as error:
             raise InputError(f"--require '{text}': {error}.") from None
-        return Requirement(match[1], match[2], limit)
+        return Requirement(column, relation, limit)
 
     def miss(self, row: Row) -> float:
         """0 if the row meets it; else by how much it does not, as a share of the larger of the two."""
@@ -65,16 +71,15 @@ class Goal:
     requirements: list[Requirement]
 
     @staticmethod
-    def of(settings: SearchSettings, has_score: bool) -> "Goal":
+    def of(settings: SearchSettings, has_score: bool) -> Goal:
         """With nothing asked, the least system power that keeps the score, as a sweep recommends."""
         if settings.minimize and settings.maximize:
             raise InputError("Give --minimize or --maximize, not both. Make the other a --require.")
         required = list(dict.fromkeys(map(Requirement.parse, settings.require)))
         if has_score and not (required or settings.minimize or settings.maximize):
             required = [Requirement("retained", ">=", KEEP)]
-        return Goal(
-            settings.minimize or settings.maximize or cost_column(RANK_BY), not settings.maximize, required
-        )
+        column = settings.minimize or settings.maximize or cost_column(RANK_BY)
+        return Goal(column, minimize=not settings.maximize, requirements=required)
 
     @property
     def columns(self) -> list[str]:
@@ -86,5 +91,6 @@ class Goal:
 
     def cost(self, row: Row) -> float:
         """Less is better."""
-        value = number(row, self.column)
-        return math.inf if value is None else value if self.minimize else -value
+        if (value := number(row, self.column)) is None:
+            return math.inf
+        return value if self.minimize else -value

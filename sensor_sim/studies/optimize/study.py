@@ -1,9 +1,7 @@
 """A search from start to finish, and its tables."""
 
-import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -41,8 +39,7 @@ class Optimization(Study):
     """None if no design meets the requirements."""
 
     def write(self, folder: Path) -> None:
-        # A study writes every scenario that it holds as scenario.yaml.
-        Study.write(Optimization(self.summary, self.scenario, self.points, self.front, None), folder)
+        super().write(folder)
         if self.best:
             (folder / "best.yaml").write_text(scenario_yaml(self.best), "utf-8")
 
@@ -51,34 +48,21 @@ def run_optimization(scenario: Scenario, vary: Vary, pool: Pool, progress: bool 
     settings = scenario.optimize
     space = Space.of(replaced(scenario, {"optimize": SearchSettings()}), vary)
     goal = Goal.of(settings, has_score=scenario.consumer.name not in ("none", "cost"))
-    if "sensor.frame_rate" in space.keys and "source.frame_rate" not in space.keys:
-        source = pool.simulator.source(space.base)
-        if source.kind == "clip" and any(clip.source_rate_hz is None for clip in source.clips):
-            raise InputError(
-                f"{source.name} states no frame rate, so a slower sensor would see a slower scene. "
-                "To vary sensor.frame_rate, set source.frame_rate."
-            )
-    pricings = len(list(space.pricings()))
+    _check_frame_rate(space, pool)
     most = settings.trials or (MAX_SIMULATIONS if settings.minutes else DEFAULT_TRIALS)
-    most = min(most, space.size, MAX_POINTS // pricings)
+    most = min(most, space.size, MAX_POINTS // space.pricing_count)
     trials = Trials(space, goal, pool)
     with progress_bar("Searching", most, progress) as advance:
         search(trials, most, settings.minutes, settings.seed, advance)
     checks.score_near_misses(trials)
 
     tried = trials.all
-    if all("error" in one.row for one in tried):
-        raise InputError(f"Every design failed. The first: {tried[0].row['error']}")
-    for column in goal.columns:
-        if any(one.result for one in tried) and all(number(one.row, column) is None for one in tried):
-            raise InputError(f"No design has a value of {column}.{_NEEDS.get(column, '')}")
+    _check_figures(tried, goal)
     first = min(tried, key=trials.rank)
     winner = first if trials.fits(first) else None
     numbers = {trial: point for point, trial in enumerate(tried)}
-    points = table_of(
-        [_row(one, trials, winner) | {"point": numbers[one]} for one in tried],
-        ["point", *space.keys, "error"],
-    )
+    rows = [_row(one, trials, winner) | {"point": numbers[one]} for one in tried]
+    points = table_of(rows, ["point", *space.keys, "error"])
     cost = _front_cost(trials)
     points["pareto"] = pareto_front(points, cost)
     described = next((one.result.summary for one in (first, *tried) if one.result), {})
@@ -88,7 +72,7 @@ def run_optimization(scenario: Scenario, vary: Vary, pool: Pool, progress: bool 
         "column_units": {column: unit_of(column) for column in (*goal.columns, cost)},
         "goal": {"column": goal.column, "minimize": goal.minimize, "rests_on_scores": trials.rests_on_scores},
         "requirements": [asdict(one) for one in goal.requirements],
-        "designs": space.size * pricings,
+        "designs": space.size * space.pricing_count,
         "points": len(points),
         "simulated": len(trials.by_place),
         "ruled_out": int(points["ruled_out"].sum()),
@@ -100,7 +84,7 @@ def run_optimization(scenario: Scenario, vary: Vary, pool: Pool, progress: bool 
         "projection": bool(points["projection"].any()),
         "metric": described.get("headline_metric"),
         **{name: described.get(name) for name in ("source", "consumer")},
-        **(_reviewed(trials, winner, numbers) if winner else {}),
+        **(checks.review(trials, winner, numbers) if winner else {}),
     }
     summary |= {"findings": optimize_findings(summary, points), "notes": optimize_notes(summary, points)}
     searched = replaced(scenario, {"sweep": as_section([*space.axes, *space.price_axes])})
@@ -108,12 +92,31 @@ def run_optimization(scenario: Scenario, vary: Vary, pool: Pool, progress: bool 
     return Optimization(summary, searched, points, points[points["pareto"]].sort_values(cost), best)
 
 
+def _check_frame_rate(space: Space, pool: Pool) -> None:
+    if "sensor.frame_rate" in space.keys and "source.frame_rate" not in space.keys:
+        source = pool.simulator.source(space.base)
+        if source.kind == "clip" and any(clip.source_rate_hz is None for clip in source.clips):
+            raise InputError(
+                f"{source.name} states no frame rate, so a slower sensor would see a slower scene. "
+                "To vary sensor.frame_rate, set source.frame_rate."
+            )
+
+
+def _check_figures(tried: list[Trial], goal: Goal) -> None:
+    """Some design must have run, and have each figure that the goal names."""
+    if all(one.failed for one in tried):
+        raise InputError(f"Every design failed. The first: {tried[0].row['error']}")
+    for column in goal.columns:
+        if any(one.result for one in tried) and all(number(one.row, column) is None for one in tried):
+            raise InputError(f"No design has a value of {column}.{_NEEDS.get(column, '')}")
+
+
 def _row(trial: Trial, trials: Trials, winner: Trial | None) -> Row:
     return {
         "best": trial is winner,
         "meets": trials.fits(trial),
         "misses": " ".join(one.column for one in trials.missed(trial)),
-        "ruled_out": trial.result is None and "error" not in trial.row,
+        "ruled_out": trial.result is None and not trial.failed,
     } | trial.row
 
 
@@ -125,42 +128,3 @@ def _front_cost(trials: Trials) -> str:
     else:
         costs = [goal.column] if goal.minimize else []
     return next((column for column in costs if not trials.is_score(column)), cost_column(RANK_BY))
-
-
-def _reviewed(trials: Trials, winner: Trial, numbers: dict[Trial, int]) -> dict[str, Any]:
-    goal, unused = trials.goal, checks.unused_settings(trials)
-    held_back = [checks.best_without(one, trials, winner) for one in goal.requirements]
-    wins, fit_share, contenders = checks.winners_across_prices(trials, winner)
-
-    def figures(trial: Trial) -> Row:
-        values = {column: number(trial.row, column) for column in (*goal.columns, "score")}
-        return {
-            column: value if value is None or math.isfinite(value) else None
-            for column, value in values.items()
-        }
-
-    return {
-        "requirements": [
-            asdict(one) | {"binds": other is not None, "best_without": other and numbers[other]}
-            for one, other in zip(goal.requirements, held_back, strict=True)
-        ],
-        "confirmation": {
-            "settings": unused,
-            "runs": [
-                {"point": numbers[trial], "meets": fits, "figures": figures(again)}
-                | {"misses": [one.column for one in trials.missed(again)]}
-                | {name: again.row.get(name) for name in ("error", "objections")}
-                for trial, again, fits in checks.confirm(trials, unused)
-            ],
-        },
-        "prices": {
-            "draws": checks.PRICE_DRAWS,
-            "contenders": contenders,
-            "meets": fit_share,
-            "wins": wins[winner] / checks.PRICE_DRAWS,
-            "winners": [
-                {"point": one and numbers[one], "share": count / checks.PRICE_DRAWS}
-                for one, count in wins.most_common()
-            ],
-        },
-    }
