@@ -20,11 +20,12 @@ from sensor_sim.errors import InputError, suggest
 from sensor_sim.plugins import lent
 from sensor_sim.policies.agent import Agent, Observation, observe, plan_of
 from sensor_sim.policies.contract import Policy, View
-from sensor_sim.scenario.load import load_scenario
+from sensor_sim.scenario.load import load_scenario, with_overrides
 from sensor_sim.scenario.replacing import replaced
 from sensor_sim.scenario.schema import Scenario
 from sensor_sim.scenes.contract import Clip, Labels
 from sensor_sim.sensor.architectures import architecture_of
+from sensor_sim.sensor.grid import PatchGrid
 from sensor_sim.simulation.decision import Decision
 from sensor_sim.simulation.inference import Inference
 from sensor_sim.simulation.loop import Loop
@@ -37,6 +38,7 @@ from sensor_sim.tasks.registry import task_of
 
 MAX_KEPT_BYTES = 500_000_000
 """Of decoded frames, kept from one episode to the next."""
+_ACTIONS = ("priorities", "plans")
 _YARDSTICK_FRAMES = 4
 _OPEN_FRAMES = 4  # whose accounts are still looked at after they were scored
 _LARGEST = 1e9
@@ -61,6 +63,32 @@ def _plain(record: Any) -> Any:
     return {name: copy(value) for name, value in vars(record).items() if name not in ("salience", "truth")}
 
 
+def _check_arguments(actions: str, energy_weight: float, scope: str, cells: int) -> None:
+    if actions not in _ACTIONS:
+        raise InputError(f"actions: unknown '{actions}'. {suggest(str(actions), _ACTIONS)}")
+    if scope not in SCOPES:
+        raise InputError(f"scope: unknown '{scope}'. {suggest(str(scope), SCOPES)}")
+    if not 0 <= energy_weight < math.inf or cells not in range(1, 257):
+        raise InputError("energy_weight must be a number from 0, and cells a whole one from 1 to 256.")
+
+
+def _observation_space(grid: PatchGrid, cells: int, follows_motion: bool) -> spaces.Space[Observation]:
+    rows, columns = grid.shape
+    parts: dict[str, spaces.Space[Any]] = {
+        "thumbnail": spaces.Box(0, 1, (rows * cells, columns * cells, 3)),
+        "age": spaces.Box(0, _LARGEST, grid.shape),
+        "held_factor": spaces.Box(0, grid.patch, grid.shape),
+        "boxes": spaces.Box(0, 1, grid.shape),
+        "budget": spaces.Box(0, 1, (1,)),
+        "network_due": spaces.Box(0, 1, (1,)),
+    }
+    if follows_motion:
+        parts["flow_px"] = spaces.Box(-_LARGEST, _LARGEST, (rows, columns, 2))
+        parts["change"] = spaces.Box(0, _LARGEST, grid.shape)
+        parts["surprise"] = spaces.Box(0, _LARGEST, grid.shape)
+    return cast(spaces.Space[Observation], spaces.Dict(parts))
+
+
 class Env(gymnasium.Env[Observation, Any]):
     """Reward = score - `energy_weight` x energy within `scope`, in units of a full readout's.
 
@@ -79,38 +107,32 @@ class Env(gymnasium.Env[Observation, Any]):
         shuffle: bool = False,
     ) -> None:
         """`cells` is the thumbnail's side of one patch. `shuffle` draws clips at random, not in turn."""
-        for name, value, known in ("actions", actions, ("priorities", "plans")), ("scope", scope, SCOPES):
-            if value not in known:
-                raise InputError(f"{name}: unknown '{value}'. {suggest(str(value), known)}")
-        if not 0 <= energy_weight < math.inf or cells not in range(1, 257):
-            raise InputError("energy_weight must be a number from 0, and cells a whole one from 1 to 256.")
+        _check_arguments(actions, energy_weight, scope, cells)
         scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
         with lent([consumer]) as (name,):
-            self._setup = setup = prepare(replaced(scenario, {"consumer.name": name}) if name else scenario)
+            setup = prepare(with_overrides(scenario, {"consumer.name": name}) if name else scenario)
         first = setup.source.clips[0]
         self.policy: Policy = setup.policy
         """The scenario's, reset for this episode. `step(env.policy.plan(env.view))` repeats its run."""
-        self.grid = grid = architecture_of(scenario.sensor).grid(first.height, first.width)
-        self.energy_weight, self._cells, self._shuffle = energy_weight, cells, shuffle
+        self.grid = architecture_of(scenario.sensor).grid(first.height, first.width)
+        self.energy_weight = energy_weight
+        self._setup, self._cells, self._shuffle = setup, cells, shuffle
         self._task = task_of(setup.consumer.task, setup.source) if setup.consumer else None
 
-        self._costs_j = scope_energies_j(np.eye(len(ITEMS)), scenario)[scope]
+        self._costs_j = scope_energies_j(np.eye(len(ITEMS)), setup.scenario)[scope]  # by ledger item
         self.full_frame_j = self._frame_j(scope, {})
         self._idle_frame_j = self._frame_j(scope, {"policy.name": "random", "policy.budget": 0.0})
         self._kept: dict[str, _Footage] = {}
-        self._kept_bytes, self._seed, self._episodes = 0, scenario.seed, 0
+        self._kept_bytes = 0
+        self._seed, self._episodes = scenario.seed, 0
         self._decision: Decision | None = None
 
-        planes = {"age": _LARGEST, "held_factor": grid.patch, "boxes": 1}
-        boxes = {"thumbnail": spaces.Box(0, 1, (grid.shape[0] * cells, grid.shape[1] * cells, 3))}
-        if self.policy.follows_motion:
-            planes |= {"change": _LARGEST, "surprise": _LARGEST}
-            boxes["flow_px"] = spaces.Box(-_LARGEST, _LARGEST, (*grid.shape, 2))
-        boxes |= {name: spaces.Box(0, most, grid.shape) for name, most in planes.items()}
-        boxes |= {name: spaces.Box(0, 1, (1,)) for name in ("budget", "network_due")}
-        self.observation_space = cast(spaces.Space[Observation], spaces.Dict({**boxes}))
-        plans = spaces.MultiDiscrete(np.full(grid.patch_samples.size, grid.patch + 1))
-        self.action_space = plans if actions == "plans" else spaces.Box(-1, 1, (grid.patch_samples.size,))
+        self.observation_space = _observation_space(self.grid, cells, self.policy.follows_motion)
+        patches = self.grid.patch_samples.size
+        if actions == "plans":
+            self.action_space = spaces.MultiDiscrete(np.full(patches, self.grid.patch + 1))
+        else:
+            self.action_space = spaces.Box(-1, 1, (patches,))
 
     @property
     def view(self) -> View:
@@ -130,11 +152,9 @@ class Env(gymnasium.Env[Observation, Any]):
         if seed is not None:
             self._seed, self._episodes = seed % 2**63, 0
         elif self._episodes and (self._shuffle or self._episodes % len(clips) == 0):
-            self._seed = int(self.np_random.integers(2**63))
-        clip = clips[
-            int(self.np_random.integers(len(clips))) if self._shuffle else self._episodes % len(clips)
-        ]
-        clip = self._named(options["clip"]) if options and "clip" in options else clip
+            self._seed = int(self.np_random.integers(2**63))  # so that a clip comes back with other noise
+        place = self.np_random.integers(len(clips)) if self._shuffle else self._episodes % len(clips)
+        clip = self._named(options["clip"]) if options and "clip" in options else clips[int(place)]
         self._episodes += 1
         if (clip.height, clip.width) != (self.grid.height, self.grid.width):
             raise InputError(f"'{clip.name}' differs in size from the first clip. Set sensor.size.")
@@ -156,37 +176,43 @@ class Env(gymnasium.Env[Observation, Any]):
         decision, record = self._waiting(), self._loop.record
         decision.answer = plan_of(action, self.grid, decision.view)
         self._advance()
-        ended, first = self._decision is None, self._scored
+        ended = self._decision is None
         planned = record.frames if self._decision is None else self._decision.view.frame_index
-        answers = []
+
+        # A frame is scored at the first step at which its answer can no longer change.
+        first, answers = self._scored, []
         while self._scored < planned and (ended or self._loop.host.has_settled(self._scored)):
             answers.append(self._answer(self._scored))
             self._scored += 1
         frames = range(first, self._scored)
         score = sum(map(self._score, frames, answers, strict=True))
-
-        # Standing costs are known once the clip has run. Until then each frame pays an idle sensor's.
-        accounts = slice(0 if ended else max(first - _OPEN_FRAMES, 0), planned + 1)
-        counted_j = record.ledger.by_frame[accounts] @ self._costs_j
-        advance_j = self._idle_frame_j * (-first if ended else len(frames))
-        energy_j = float((counted_j - self._paid_j[accounts]).sum()) + advance_j
-        self._paid_j[accounts] = counted_j
+        energy_j = self._charge_j(frames, planned, ended)
 
         labels = self._footage.labels
         info = self._place() | {
             "score": float(score),
             "energy_j": energy_j,
-            "labels": [_plain(labels(frame)) for frame in frames if labels],
+            "labels": [_plain(labels(frame)) for frame in frames] if labels else [],
             "answers": [_plain(answer) for answer in answers],
             "read": record.plans[decision.view.frame_index],
         }
-        return (
-            self._observation,
-            score - self.energy_weight * energy_j / self.full_frame_j,
-            ended,
-            False,
-            info,
-        )
+        reward = score - self.energy_weight * energy_j / self.full_frame_j
+        return self._observation, reward, ended, False, info
+
+    def _charge_j(self, scored: range, planned: int, ended: bool) -> float:
+        """The energy that has been counted since the last step.
+
+        Standing costs are known only once the clip has run. Until then each frame that is `scored` pays an
+        idle sensor's in advance, and the last step pays the advances back.
+        """
+        if ended:
+            accounts, advances = slice(None), -scored.start
+        else:
+            accounts, advances = slice(max(scored.start - _OPEN_FRAMES, 0), planned + 1), len(scored)
+        counted_j = self._loop.record.ledger.by_frame[accounts] @ self._costs_j
+        unpaid_j = float((counted_j - self._paid_j[accounts]).sum())
+        self._paid_j[accounts] = counted_j
+        return unpaid_j + self._idle_frame_j * advances
 
     def _waiting(self) -> Decision:
         if self._decision is None:
@@ -216,6 +242,7 @@ class Env(gymnasium.Env[Observation, Any]):
         return {"clip": record.clip.name, "frame": self.view.frame_index if self._decision else record.frames}
 
     def _score(self, frame: int, answer: Any) -> float:
+        """More is better. A frame with nothing to find and nothing found gets the best score."""
         task, footage = self._footage.task, self._footage
         if task is None:
             return 0.0
@@ -240,7 +267,8 @@ class Env(gymnasium.Env[Observation, Any]):
     def _open(self, clip: Clip) -> _Footage:
         task, consumer, answers = self._task, self._setup.consumer, {}
         if task and consumer:
-            answers = {} if task.can_score(self._setup.source) else self._full_readout(clip, {}).outputs
+            if not task.can_score(self._setup.source):
+                answers = self._full_readout(clip, {}).outputs
             task = task.calibrated(answers, consumer.confident_score)
         labels = cache(lambda frame: load(clip.source_indices[frame])) if (load := clip.labels) else None
         footage = _Footage((frame.pixels for frame in clip.frames()), labels, answers.get(clip.name), task)
@@ -250,14 +278,12 @@ class Env(gymnasium.Env[Observation, Any]):
         return footage
 
     def _full_readout(self, clip: Clip, changes: Mapping[str, Any]) -> Simulation:
-        setup = self._setup
-        scenario, source = (
-            replaced(full_readout(setup.scenario), changes),
-            replace(setup.source, clips=[clip]),
-        )
-        return simulate(prepare(scenario, source, lambda *_: setup.consumer))  # type: ignore[arg-type]
+        scenario = replaced(full_readout(self._setup.scenario), changes)
+        source = replace(self._setup.source, clips=[clip])
+        return simulate(prepare(scenario, source, lambda *_: cast(Consumer, self._setup.consumer)))
 
     def _frame_j(self, scope: str, changes: Mapping[str, Any]) -> float:
+        """The mean energy of full readout, with `changes`, over the first few frames."""
         whole = self._setup.source.clips[0]
         count = min(whole.frame_count, _YARDSTICK_FRAMES)
         start = replace(

@@ -96,6 +96,14 @@ def test_a_built_in_policys_plans_give_exactly_its_run(settings):
     assert total(steps, "energy_j") == pytest.approx(energy_j, rel=1e-9, abs=0)
 
 
+def test_a_policy_that_asks_to_run_on_the_sensor_is_priced_there():
+    waking = scenario(policy__name="wake-on-motion")
+    env = Env(waking, scope="sensor")
+    steps = episode(env, lambda _: env.policy.plan(env.view))
+    expected_j = sensor_sim.run(waking).frames["sensor_energy_j"].sum()
+    assert total(steps, "energy_j") == pytest.approx(expected_j, rel=1e-9, abs=0)
+
+
 def test_the_reward_is_the_f1_less_the_weighted_share_of_full_readouts_energy():
     class FirstLabel(Brightest):
         def infer(self, frames):
