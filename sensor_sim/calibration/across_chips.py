@@ -13,12 +13,13 @@ BETWEEN_CHIPS, WITHIN_CHIP = 0.3, 0.02
 
 
 def fit_type(chip_type: str, chips: Iterable[Chip], kinds: Sequence[str] = EXACT) -> Estimate:
-    """To the `kinds` of figure of the chips of that type. A chip counts once, however many modes it has."""
+    """Fit prices to these `kinds` of figure. A chip counts once, however many modes it has."""
     start = start_of(chip_type)
     groups = [chip.benches(*kinds) for chip in chips if chip.type == chip_type and not chip.outside_model]
     benches = [bench.priced_for(start.sensor.link.type) for group in groups for bench in group]
     weights = [len(group) ** -0.5 for group in groups for _ in group]
-    return fit_prices(benches, choose_coefficients(start, columns=())[0], {}, BETWEEN_CHIPS, weights)
+    prices, _ = choose_coefficients(start, columns=())
+    return fit_prices(benches, prices, {}, BETWEEN_CHIPS, weights)
 
 
 def from_others(chip: Chip, chips: Iterable[Chip]) -> Values:
@@ -27,11 +28,13 @@ def from_others(chip: Chip, chips: Iterable[Chip]) -> Values:
 
 
 def for_chip(chip: Chip, of_type: Estimate) -> Values:
+    """The prices of its type that apply to it: those of the link only if it has the same one."""
     same_link = chip.scenario.sensor.link.type == start_of(chip.type).sensor.link.type
     return {key: value for key, value in of_type.values.items() if same_link or ".link." not in key}
 
 
 def fit_chip(chip: Chip, benches: Sequence[ModeModel], starts: Values) -> Estimate:
+    """Fit prices to some of a chip's own modes, starting from `starts`."""
     prices, _ = choose_coefficients(chip.scenario, columns=())
     prices = [replace(one, start=starts.get(one.key, one.start)) for one in prices]
     return fit_prices(benches, prices, {}, WITHIN_CHIP)

@@ -24,7 +24,7 @@ def calibrate(
     scenario: Scenario | str | Path | None = None,
     out: str | Path | None = None,
     *,
-    fit: Sequence[str] = (),
+    fit: str | Sequence[str] = (),
     tolerance: float = 0.02,
     report: bool = True,
     progress: bool = False,
@@ -35,11 +35,11 @@ def calibrate(
     error of a measurement.
     """
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
-    measured = read_modes(modes)
+    measured, named = read_modes(modes), [fit] if isinstance(fit, str) else fit
     name = "a table of modes" if isinstance(modes, pd.DataFrame) else Path(modes).name
     with atomic_folder(Path(out)) if out else nullcontext() as folder:
         with progress_bar("Fitting", len(measured), progress) as advance:
-            calibration = fit_modes(scenario, measured, fit, tolerance, advance)
+            calibration = fit_modes(scenario, measured, named, tolerance, advance)
         if folder:
             (folder / "preset.yaml").write_text(preset_yaml(calibration, name), "utf-8")
             (folder / "summary.json").write_text(json.dumps(calibration.summary, indent=2) + "\n", "utf-8")

@@ -8,6 +8,7 @@ from typing import Any
 from sensor_sim.calibration.across_chips import fit_chip, fit_type, from_others
 from sensor_sim.calibration.fitting import Estimate
 from sensor_sim.calibration.identify import describe
+from sensor_sim.calibration.mode_model import ModeModel, Values
 from sensor_sim.calibration.preset import written
 from sensor_sim.calibration.published import EXACT, STARTS, Chip
 from sensor_sim.wording import quantity
@@ -50,6 +51,12 @@ def _type_preset(chip_type: str, chips: Sequence[Chip]) -> str:
     return _file([about, f"Fitted to: {', '.join(names)}."], chip_type, prices)
 
 
+def _described(bench: ModeModel, prices: Values) -> str:
+    mode, fitted_w = bench.mode, bench.activity({}).power_w(prices)
+    bound = "a bound of " if mode.power_is_bound else ""
+    return f"{mode.name} ({bound}{quantity(mode.power_w, 'W')}, fit {quantity(fitted_w, 'W')})"
+
+
 def _chip_preset(chip: Chip, chips: Sequence[Chip]) -> str:
     """A chip with no better figures is fitted to its vendor's bounds, so it errs on the dear side."""
     has_better = chip.benches(*EXACT, "second-hand")
@@ -57,11 +64,7 @@ def _chip_preset(chip: Chip, chips: Sequence[Chip]) -> str:
     benches = [bench.at_its_bound() for bench in chip.benches(*kinds)]
     starts = from_others(chip, chips)
     estimate = fit_chip(chip, benches, starts)
-    modes = [
-        f"{bench.mode.name} ({'a bound of ' * bench.mode.power_is_bound}{quantity(bench.mode.power_w, 'W')}, "
-        f"fit {quantity(bench.activity({}).power_w({**starts, **estimate.values}), 'W')})"
-        for bench in chip.benches(*kinds)
-    ]
+    modes = [_described(bench, {**starts, **estimate.values}) for bench in chip.benches(*kinds)]
     facts = {
         key: value if isinstance(value, dict) else {"value": value, "source": chip.source}
         for key, value in chip.settings.items()

@@ -42,11 +42,13 @@ class Coefficient:
         return math.log(self._offset / (self.start + self._offset)) if self._offset else -np.inf
 
     def at(self, step: float) -> float:
+        """Its value after a step from the start."""
         is_rate = units().get(self.key) in ("Hz", "bit/s")
         return max((self.start + self._offset) * math.exp(-step if is_rate else step) - self._offset, 0.0)
 
 
 def prior_covariance(coefficients: Sequence[Coefficient]) -> np.ndarray:
+    """How the steps are expected to vary before any measurement: each by itself, and all together."""
     shares = np.array([one.key != _BLANK_ROWS for one in coefficients], float)
     return np.diag([one.spread**2 for one in coefficients]) + SHARED_SPREAD**2 * np.outer(shares, shares)
 
@@ -74,10 +76,13 @@ def choose_coefficients(
             raise InputError(f"--fit: {key} has no value above zero to start from. Give one with --set.")
 
     def chosen(keys: Sequence[str]) -> list[Coefficient]:
+        if named:
+            keys = [key for key in keys if key in named]
+        else:
+            keys = [key for key in keys if key not in columns and _spread(scenario, key)]
         return [
             Coefficient(key, value_at(scenario, key), _spread(scenario, key) or _DEFAULT_SPREAD)
             for key in keys
-            if (key in named if named else key not in columns and _spread(scenario, key))
         ]
 
     return chosen(prices), chosen(TIMING_KEYS if named else _USUAL_TIMING)

@@ -11,6 +11,8 @@ from sensor_sim.calibration.coefficients import Coefficient, prior_covariance
 from sensor_sim.calibration.mode_model import ModeModel, Values
 
 _WIDEST_STEP = 20.0
+_PROBING_STEP = 7.0
+"""About a thousand times slower: enough to show whether a frame time depends on a coefficient at all."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ def _estimate(
 def fit_timing(
     benches: Sequence[ModeModel], coefficients: Sequence[Coefficient], tolerance: float
 ) -> Estimate:
+    """Fit the coefficients to the frame times of those modes that have one."""
     timed = [bench for bench in benches if not math.isnan(bench.mode.frame_time_s)]
 
     def predict(timing: Values) -> np.ndarray:
@@ -65,7 +68,7 @@ def fit_timing(
 
     # What no mode uses, such as a SAR's bit time on a single-slope chip, must not drift with the rest.
     at_start = predict({})
-    used = [one for one in coefficients if (predict({one.key: one.at(7)}) != at_start).any()]
+    used = [one for one in coefficients if (predict({one.key: one.at(_PROBING_STEP)}) != at_start).any()]
     return _estimate(used, predict, np.array([bench.mode.frame_time_s for bench in timed]), tolerance)
 
 
@@ -76,25 +79,27 @@ def fit_prices(
     tolerance: float,
     weights: Sequence[float] = (),
 ) -> Estimate:
-    """To each mode's power, and to that of each rail by its share of it.
+    """Fit the coefficients to each mode's power, and to that of each rail by its share of it.
 
     Bounds are left out: they say nothing of how far under them the chip is.
     """
     keys = tuple(one.key for one in coefficients)
-    rows = [
-        (*terms, watts, weight * watts / bench.mode.power_w)
-        for bench, weight in zip(benches, weights or [1.0] * len(benches), strict=True)
-        if bench.mode.power_w > 0 and not bench.mode.power_is_bound
-        for terms, watts in zip(
-            bench.terms(timing, keys), (bench.mode.power_w, *bench.mode.rails_w), strict=True
-        )
-        if watts > 0
-    ]
-    table = np.reshape(rows, (len(rows), len(keys) + 3))
-    places = np.flatnonzero(table[:, : len(keys)].any(axis=0)).tolist()
-    per_unit_w, (rest_w, measured_w, row_weights) = table[:, places], table[:, len(keys) :].T
+    terms, measured_w, row_weights = [], [], []
+    for bench, weight in zip(benches, weights or [1.0] * len(benches), strict=True):
+        mode = bench.mode
+        if math.isnan(mode.power_w) or mode.power_is_bound:
+            continue
+        for row, watts in zip(bench.terms(timing, keys), (mode.power_w, *mode.rails_w), strict=True):
+            if not math.isnan(watts):
+                terms.append(row)
+                measured_w.append(watts)
+                row_weights.append(weight * watts / mode.power_w)
+    table = np.reshape(terms, (len(terms), len(keys) + 1))
+    used = np.flatnonzero(table[:, :-1].any(axis=0)).tolist()
+    per_unit_w, rest_w = table[:, used], table[:, -1]
 
     def predict(prices: Values) -> np.ndarray:
         return per_unit_w @ np.array(list(prices.values())) + rest_w
 
-    return _estimate([coefficients[place] for place in places], predict, measured_w, tolerance, row_weights)
+    fitted = [coefficients[place] for place in used]
+    return _estimate(fitted, predict, np.array(measured_w), tolerance, np.array(row_weights))

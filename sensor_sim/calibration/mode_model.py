@@ -75,6 +75,8 @@ class Activity:
 
 
 class ModeModel:
+    """A measured mode, set up on the simulator as the chip was on its bench."""
+
     def __init__(self, base: Scenario, mode: Mode) -> None:
         self.mode, self._priced_link = mode, base.sensor.link.type
         try:
@@ -108,9 +110,8 @@ class ModeModel:
             )
         elif sensor.frame_rate and sensor.frame_rate * frame_time_s > 1.02:
             raise InputError(f"a frame_time of {frame_time_s:g} s does not allow {sensor.frame_rate:g} Hz.")
-        if sensor.exposure and sensor.exposure > (
-            1 / sensor.frame_rate if sensor.frame_rate else frame_time_s
-        ):
+        period_s = 1 / sensor.frame_rate if sensor.frame_rate else frame_time_s
+        if sensor.exposure and sensor.exposure > period_s:
             raise InputError("sensor.exposure is longer than a frame.")
 
     def priced_for(self, link_type: Any) -> ModeModel:

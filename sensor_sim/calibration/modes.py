@@ -135,23 +135,25 @@ def _check_columns(columns: Sequence[_Column]) -> None:
                 raise InputError(f"column {column.key} is not a single setting of `sensor` or `policy`.")
 
 
-def _modes(columns: Sequence[_Column], rows: Rows, folder: Path) -> list[Mode]:
-    columns = [
-        _Column(_IGNORED)
-        if _is_remark(column, [cells[index] for _, cells in rows if cells[index:]])
-        else column
-        for index, column in enumerate(columns)
-    ]
-    _check_columns(columns)
-    if not 0 < len(rows) <= MAX_MODES:
-        raise InputError(f"it has {len(rows):,} modes. Give from 1 to {MAX_MODES}.")
+def _has_decimal_commas(columns: Sequence[_Column], rows: Rows) -> bool:
     numbers = [
         cell.lstrip(_BOUND_SIGNS)
         for _, cells in rows
         for column, cell in zip(columns, cells, strict=False)
         if column.key not in _TEXT
     ]
-    decimal_comma = any(_DECIMAL_COMMA.match(cell) and not _MAYBE_THOUSANDS.match(cell) for cell in numbers)
+    return any(_DECIMAL_COMMA.match(cell) and not _MAYBE_THOUSANDS.match(cell) for cell in numbers)
+
+
+def _modes(columns: Sequence[_Column], rows: Rows, folder: Path) -> list[Mode]:
+    columns = list(columns)
+    for index, column in enumerate(columns):
+        if _is_remark(column, [cells[index] for _, cells in rows if index < len(cells)]):
+            columns[index] = _Column(_IGNORED)
+    _check_columns(columns)
+    if not 0 < len(rows) <= MAX_MODES:
+        raise InputError(f"it has {len(rows):,} modes. Give from 1 to {MAX_MODES}.")
+    decimal_comma = _has_decimal_commas(columns, rows)
     modes = []
     for line, cells in rows:
         try:

@@ -16,6 +16,7 @@ _VERDICTS = {
 
 
 def written(key: str, value: Any, digits: int = 6) -> Any:
+    """A setting's value as a preset holds it: rounded, and with its unit."""
     unit = units().get(key, "%")
     if not isinstance(value, float):
         return value

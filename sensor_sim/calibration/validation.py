@@ -32,12 +32,15 @@ class Validation:
 
 
 def _role(chip: Chip, kind: str) -> str:
-    return "outside" if chip.outside_model else "scored" if kind in EXACT else kind
+    if chip.outside_model:
+        return "outside"
+    return "scored" if kind in EXACT else kind
 
 
 def _power_rows(chip: Chip, chips: Sequence[Chip], of_type: Estimate) -> Iterator[dict[str, Any]]:
     """A mode is held out of a fit that starts from the other chips' prices, as its own preset's does."""
-    starts, own = from_others(chip, chips), [] if chip.outside_model else chip.benches(*EXACT)
+    starts = from_others(chip, chips)
+    own = [] if chip.outside_model else chip.benches(*EXACT)
     for kind, bench in chip.points:
         if math.isnan(published_w := bench.mode.power_w) or kind == "standby":
             continue
@@ -148,6 +151,7 @@ def _summary(power: pd.DataFrame, timing: pd.DataFrame, trend: pd.DataFrame) -> 
 
 
 def validate(chips: Sequence[Chip]) -> Validation:
+    """Predict every published figure of the chips, each by fits that have seen more or less of it."""
     of_types = {chip_type: fit_type(chip_type, chips) for chip_type in STARTS}
     power = pd.DataFrame([row for chip in chips for row in _power_rows(chip, chips, of_types[chip.type])])
     timing = pd.DataFrame([row for chip in chips for row in _timing_rows(chip)])
