@@ -40,6 +40,8 @@ class PictureFormat:
 
 @dataclass(frozen=True)
 class Scan:
+    """All that opening a video finds out."""
+
     stream_index: int
     format: PictureFormat
     timeline: Timeline
@@ -93,8 +95,19 @@ def _scan(path: Path, skip: int, used: int | None, _version: object) -> Scan:
         if first is None:
             raise InputError(f"{path} holds no frame that can be decoded.")
         shown += unused if None in unused else sorted(unused)
+        _check_convertible(path, first)
         picture_format = _format_of(first, round(first.width * pixel_aspect))
         return Scan(stream.index, picture_format, timeline(path, stream, shown, stored), start)
+
+
+def _check_convertible(path: Path, frame: av.VideoFrame) -> None:
+    try:
+        frame.reformat(16, 16, "rgb24", interpolation="POINT", threads=1)
+    except OSError:
+        raise InputError(
+            f"{path} has a colour matrix, such as YCgCo or ICtCp, that FFmpeg cannot turn into RGB. "
+            "Export it as BT.709 or BT.2020 with non-constant luminance."
+        ) from None
 
 
 def _format_of(frame: av.VideoFrame, square_width: int) -> PictureFormat:

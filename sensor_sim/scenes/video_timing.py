@@ -15,10 +15,13 @@ from sensor_sim.scenes.video_files import riff_size
 MOST_REORDERING = 16  # frames, in H.264 and HEVC
 _LONGEST_BROADCAST_GAP_S = 10  # beyond this FFmpeg, too, takes it that the clock was set anew
 _MOST_REPEATS = 10_000_000
+_SAME_RATE = 0.05
 
 
 @dataclass(frozen=True)
 class Timeline:
+    """A video's frames, and when they are shown."""
+
     pictures: np.ndarray
     """The decoded picture that each frame shows. An AVI's empty frames repeat one."""
     rate_ratio: tuple[int, int]
@@ -80,7 +83,8 @@ def _timing(gaps: np.ndarray, tick_s: Fraction, stated_hz: Fraction) -> tuple[Fr
         if np.abs(starts_s * float(rate_hz) - np.arange(len(starts_s))).max() < 0.499:
             return rate_hz, None
 
-    usual_hz = 1 / (median_low(gaps.tolist()) * tick_s)
-    # A millisecond clock turns 30 Hz into gaps of 33 and 34 ms; the stated rate is then the true one.
-    rate_hz = stated_hz if abs(stated_hz / usual_hz - 1) < 0.05 else usual_hz
+    # A millisecond clock turns 30 Hz into gaps of 33 and 34 ms, so all that are near the median count.
+    usual = gaps[np.abs(gaps / median_low(gaps.tolist()) - 1) < _SAME_RATE]
+    usual_hz = len(usual) / (int(usual.sum()) * tick_s)
+    rate_hz = stated_hz if abs(stated_hz / usual_hz - 1) < _SAME_RATE else usual_hz
     return rate_hz, np.append(starts_s, starts_s[-1] + float(1 / rate_hz))

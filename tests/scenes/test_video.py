@@ -139,6 +139,17 @@ def test_a_variable_rate_is_evened_out_by_timestamps(video, opened, name):
     assert places(opened(path, rate=10, skip=3, frames=2).clips[0]) == [3, 3, 3, 4]
 
 
+def test_a_millisecond_clock_does_not_round_a_variable_rate(video, opened):
+    times_ms = [round(place * 100 / 3) for place in range(30) if place % 10 < 7]
+    (clip,) = opened(video(len(times_ms), "clip.mkv", rate=21, times_ms=times_ms)).clips
+    assert clip.frame_rate_hz == 30
+
+
+def test_a_colour_matrix_that_cannot_be_applied_is_refused_on_opening(video, opened):
+    with pytest.raises(InputError, match="colour matrix"):
+        opened(video(1, options={"x264-params": "colormatrix=YCgCo"}))
+
+
 def test_jittery_timestamps_lose_no_frame(video, opened):
     times_ms = [round(place * 100 / 3) + (0, 2, -2)[place % 3] for place in range(28)]
     (clip,) = opened(video(28, rate=30, times_ms=times_ms)).clips
