@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,7 @@ class Pictures:
 
 @contextmanager
 def named_faults(path: Path) -> Iterator[None]:
+    """Turns whatever an image library raises on a bad file into a message that names the file."""
     try:
         yield
     except InputError:
@@ -93,16 +95,34 @@ def _pillow(path: Path) -> Iterator[Pictures]:
             from imagecodecs import png_decode
 
             yield Pictures(size, lambda _: _rgb(png_decode(path.read_bytes())), 16, orientation=orientation)
+        elif image.format == "JPEG2000" and (bits := _jpeg2000_bits(path)) > 8:
+            from imagecodecs import jpeg2k_decode
+
+            yield Pictures(size, lambda _: _rgb(_filled(jpeg2k_decode(path.read_bytes()), bits)), bits)
         elif tile and tile.codec_name.startswith("ppm") and image.mode != "1" and tile.args[-1] > 255:
             yield Pictures(size, lambda _: _deep_netpbm(path, image, tile), tile.args[-1].bit_length())
         else:
             count = getattr(image, "n_frames", 1) if image.format in _ANIMATED_FORMATS else 1
-            if count > 1:
-                image.load()  # WebP tells a frame's duration only then
-            period_ms = Fraction(image.info.get("duration") or 0).limit_denominator(1000)
-            rate_hz = 1000 / period_ms if count > 1 and period_ms else None
-            bits = {"F": None, "I": 16}.get(image.mode[0], 8)
-            yield Pictures(size, lambda index: _pillow_rgb(image, index), bits, count, orientation, rate_hz)
+            rate_hz = _animation_rate_hz(image) if count > 1 else None
+            mode_bits = {"F": None, "I": 16}.get(image.mode[0], 8)
+            yield Pictures(size, partial(_pillow_rgb, image), mode_bits, count, orientation, rate_hz)
+
+
+def _animation_rate_hz(image: Image.Image) -> Fraction | None:
+    image.load()  # WebP tells a frame's duration only then
+    period_ms = Fraction(image.info.get("duration") or 0).limit_denominator(1000)
+    return 1000 / period_ms if period_ms else None
+
+
+def _jpeg2000_bits(path: Path) -> int:
+    """The depth of the first component, from the SIZ segment that starts the code stream."""
+    segment = path.read_bytes().partition(b"\xff\x4f\xff\x51")[2]
+    return min((segment[38] & 0x7F) + 1, 16)
+
+
+def _filled(values: np.ndarray, bits: int | None) -> np.ndarray:
+    """Values of an odd depth, such as 12 bits, scaled up to fill 16."""
+    return values if bits is None or bits in (8, 16) else full_scale(values / (2**bits - 1))
 
 
 def _pillow_rgb(image: Image.Image, index: int) -> np.ndarray:
@@ -153,12 +173,7 @@ def _tiff(path: Path) -> Iterator[Pictures]:
         pages = [page for page in all_pages if page.shape == first.shape]  # the others are previews
         if tiff.is_dng or first.photometric == PHOTOMETRIC.CFA:
             raise ValueError(_ADVICE[".dng"])
-        series = tiff.series[0]
-        axes = [axis for axis in series.axes if axis not in "YXS"]
-        # By default tifffile labels the frames of an ImageJ stack as channels, but those are few.
-        has_channels = "C" in axes and len(pages) <= 4
-        if len(axes) > 1 or has_channels or "Z" in first.axes or series.size > len(pages) * first.size:
-            raise ValueError(f"its axes are {series.axes}. Save it with one grey or RGB page for each frame.")
+        _check_pages_are_frames(tiff.series[0], pages)
         size = first.imagelength, first.imagewidth
         orientation = Orientation.of_exif(first.tags.valueof("Orientation"))
         if first.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and first.bitspersample <= 8:
@@ -177,12 +192,20 @@ def _tiff(path: Path) -> Iterator[Pictures]:
             values = pages[index].asarray()
             if "S" in first.axes:
                 values = np.moveaxis(values, first.axes.index("S"), -1)[..., :channels]
-            if bits and bits not in (8, 16):
-                values = full_scale(values / (2**bits - 1))
-            pixels = _rgb(values)
+            pixels = _rgb(_filled(values, bits))
             return ~pixels if bits and first.photometric == PHOTOMETRIC.MINISWHITE else pixels
 
         yield Pictures(size, read, bits, len(pages), orientation)
+
+
+def _check_pages_are_frames(series: Any, pages: list[Any]) -> None:
+    """A scientific TIFF may also stack channels or depths, or keep many pictures in one page."""
+    lengths = zip(series.axes, series.shape, strict=True)
+    axes = [axis for axis, length in lengths if length > 1 and axis not in "YXS"]
+    # By default tifffile labels the frames of an ImageJ stack as channels, but those are few.
+    has_channels = "C" in axes and len(pages) <= 4
+    if len(axes) > 1 or has_channels or "Z" in pages[0].axes or series.size > len(pages) * pages[0].size:
+        raise ValueError(f"its axes are {series.axes}. Save it with one grey or RGB page for each frame.")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 import tifffile
+from imagecodecs import jpeg2k_encode
 from PIL import Image
 from skimage import data
 
@@ -33,6 +34,19 @@ def test_planes_and_previews_of_a_tiff_are_no_frames(tmp_path, opened, pixels_of
         writer.write(np.moveaxis(DEEP[0], 2, 0), photometric="rgb", planarconfig="separate")
     assert opened(path).kind == "stills"
     np.testing.assert_array_equal(pixels_of(path), DEEP[:1])
+
+
+@pytest.mark.parametrize("shape", [(5, 1, 32, 48), (5, 32, 48, 1)])
+def test_an_axis_of_length_one_is_passed_over(tmp_path, pixels_of, shape):
+    tifffile.imwrite(tmp_path / "a.tif", DEEP[..., 0].reshape(shape))
+    np.testing.assert_array_equal(np.array(pixels_of(tmp_path / "a.tif"))[..., 0], DEEP[..., 0])
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_colour_in_jpeg_2000_is_kept(tmp_path, pixels_of, bits):
+    values = DEEP[0] >> (16 - bits)
+    (tmp_path / "a.jp2").write_bytes(jpeg2k_encode(values, bitspersample=bits, reversible=True))
+    np.testing.assert_allclose(pixels_of(tmp_path / "a.jp2")[0], values / (2**bits - 1) * 65535, atol=0.51)
 
 
 def test_channels_are_not_taken_for_time(tmp_path, opened):
@@ -89,11 +103,11 @@ def test_few_bits_in_a_deep_file_need_stating(tmp_path, pixels_of, name):
 
 
 def test_floating_point_needs_its_transfer_and_its_white(tmp_path, pixels_of):
-    tifffile.imwrite(path := tmp_path / "a.tif", np.full((6, 8, 3), 0.18, np.float32))
+    tifffile.imwrite(path := tmp_path / "a.tif", np.full((6, 8, 3), 0.18, np.float32), photometric="rgb")
     with pytest.raises(InputError, match=r"source\.transfer"):
         pixels_of(path)
     np.testing.assert_allclose(pixels_of(path, (3, 4), transfer="linear")[0] / 257, 117.6, atol=0.1)
-    tifffile.imwrite(path, np.full((6, 8, 3), 100, np.float32))
+    tifffile.imwrite(path, np.full((6, 8, 3), 100, np.float32), photometric="rgb")
     with pytest.raises(InputError, match=r"source\.bit_depth"):
         pixels_of(path, transfer="srgb")
     np.testing.assert_array_equal(pixels_of(path, transfer="srgb", bit_depth=8)[0], 100 * 257)
@@ -152,6 +166,7 @@ def test_a_raw_file_is_refused_by_name_unless_it_has_been_developed(tmp_path, pi
     [
         ["t_0.0.png", "t_0.05.png", "t_0.1.png", "t_0.15.png", "t_1.png", "t_10.5.png"],
         ["-0.5.png", "-0.25.png", "5e-05.png", "0.25.png"],
+        ["5.0e-01.png", "1.5e+00.png", "1.0e+01.png"],
         ["1305031102.175304.png", "1305031102.2.png"],
         ["take1.1.png", "take1.9.png", "take1.10.png"],
         ["2024.1.9.png", "2024.1.10.png", "2024.2.1.png"],
