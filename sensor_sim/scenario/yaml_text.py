@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.events import AliasEvent
+from ruamel.yaml.nodes import Node
 
 from sensor_sim.errors import InputError
 
@@ -14,28 +17,37 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 20
 
 
-def _within_limits(text: str | bytes, name: str) -> None:
-    """Size up the document from its events, before any alias or merge is expanded."""
-    sizes: dict[str, int] = {}
-    open_collections: list[tuple[str | None, int]] = []
-    values = 0
-    for event in YAML(typ="safe", pure=True).parse(text):
-        kind = type(event).__name__
-        if kind in ("MappingStartEvent", "SequenceStartEvent"):
-            open_collections.append((event.anchor, values))
-            sizes[event.anchor] = MAX_VALUES  # an alias to a collection that is still open never ends
-        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
-            anchor, before = open_collections.pop()
-            sizes[anchor or ""] = values - before
-        values += sizes.get(event.anchor, 1) if kind == "AliasEvent" else 1
-        if values > MAX_VALUES or len(open_collections) > MAX_DEPTH:
-            raise InputError(
-                f"{name} is too large: the limits are {MAX_VALUES:,} values, with aliases expanded, "
-                f"and {MAX_DEPTH} levels."
-            )
+class _TooLargeError(Exception):
+    pass
+
+
+class _LimitedComposer(Composer):
+    """Counts levels and values as they are read, before any alias or merge is expanded."""
+
+    def __init__(self, loader: YAML) -> None:
+        super().__init__(loader)
+        self._levels = self._values = 0
+        self._values_in: dict[Node, int] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Node:
+        if self._levels > MAX_DEPTH:
+            raise _TooLargeError
+        is_alias, values_before = self.parser.check_event(AliasEvent), self._values
+        self._levels += 1
+        node = super().compose_node(parent, index)
+        self._levels -= 1
+        if is_alias:
+            self._values += self._values_in.get(node, MAX_VALUES)  # a collection that holds itself never ends
+        else:
+            self._values += 1
+            self._values_in[node] = self._values - values_before
+        if self._values > MAX_VALUES:
+            raise _TooLargeError
+        return node
 
 
 def _fault(error: MarkedYAMLError) -> str:
+    """What is wrong, with the lines that it is on."""
     lines = error.problem_mark.buffer.rstrip("\0").split("\n")
     numbers = sorted({mark.line for mark in (error.context_mark, error.problem_mark) if mark})
     notes = [
@@ -48,11 +60,16 @@ def _fault(error: MarkedYAMLError) -> str:
 
 
 def parse_yaml(text: str | bytes, name: str) -> Any:
+    """`name` is what messages call the text."""
+    reader = YAML(typ="safe", pure=True)
+    reader.Composer = _LimitedComposer
     try:
-        _within_limits(text, name)
-        return YAML(typ="safe", pure=True).load(text)
-    except InputError:
-        raise
+        return reader.load(text)
+    except _TooLargeError:
+        raise InputError(
+            f"{name} is too large: the limits are {MAX_VALUES:,} values, with aliases expanded, "
+            f"and {MAX_DEPTH} levels."
+        ) from None
     except MarkedYAMLError as error:
         raise InputError(f"{name} is not valid YAML: {_fault(error)}") from None
     except (YAMLError, ValueError, TypeError) as error:
