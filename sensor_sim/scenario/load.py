@@ -41,17 +41,22 @@ def load_scenario(
 
     A setting that has no effect is refused, unless a study of the `varied` keys can bring it into use.
     """
-    settings = _read_named(path) if isinstance(path, str | Path) else _typed(path or {})
-    return _changed(settings, _typed(overrides), varied)
+    settings = _read_named(path) if isinstance(path, str | Path) else _as_settings(path or {})
+    return _changed(settings, _as_settings(overrides), varied)
 
 
 def with_overrides(scenario: Scenario, overrides: Overrides, *, varied: Collection[str] = ()) -> Scenario:
     """The scenario with some settings changed."""
-    return _changed(flatten(scenario.model_dump(mode="json")), _typed(overrides), varied)
+    return _changed(flatten(scenario.model_dump(mode="json")), _as_settings(overrides), varied)
 
 
 def _changed(base: Settings, changes: Settings, varied: Collection[str]) -> Scenario:
     scenario = _resolve(_merge(base, changes))
+    _refuse_unused(scenario, base, changes, varied)
+    return scenario
+
+
+def _refuse_unused(scenario: Scenario, base: Settings, changes: Settings, varied: Collection[str]) -> None:
     # A complete file holds every setting, in use or not, and one that extends a preset holds the preset's.
     complete = base if _has_required(base, "sensor.") else {}
     written = base | changes
@@ -65,7 +70,6 @@ def _changed(base: Settings, changes: Settings, varied: Collection[str]) -> Scen
     ]
     if faults:
         raise InputError("\n".join(faults))
-    return scenario
 
 
 def scenario_yaml(scenario: Scenario) -> str:
@@ -101,7 +105,7 @@ def example_names() -> list[str]:
     return sorted(path.stem for path in (SCENARIOS / "examples").glob("*.yaml"))
 
 
-def _typed(overrides: Overrides) -> Settings:
+def _as_settings(overrides: Overrides) -> Settings:
     if isinstance(overrides, Mapping):
         return anchor_paths(flatten(overrides), Path.cwd())
     settings: Settings = {}
@@ -109,11 +113,12 @@ def _typed(overrides: Overrides) -> Settings:
         key, equals, value = (part.strip() for part in text.partition("="))
         if not equals:
             raise InputError(f"Expected KEY=VALUE, such as policy.budget=0.3, not '{text}'.")
-        settings |= _typed({key: parse_value(key, value)})
+        settings |= _as_settings({key: parse_value(key, value)})
     return settings
 
 
 def _find(name: str | Path, folder: Path) -> Path:
+    """The file of that name in `folder`, or else the shipped example, host or preset."""
     path = folder / Path(name).expanduser()
     if path.is_file():
         return path
@@ -139,6 +144,7 @@ def _read_named(name: str | Path) -> Settings:
 
 
 def _read(path: Path, children: tuple[Path, ...] = ()) -> Settings:
+    """A file laid over those that it extends. `children` are the files that led to it."""
     path = path.resolve()
     if path in children:
         raise InputError("extends goes in a loop: " + " -> ".join(file.name for file in (*children, path)))
@@ -159,27 +165,46 @@ def _read(path: Path, children: tuple[Path, ...] = ()) -> Settings:
 
 def _merge(base: Settings, changes: Settings) -> Settings:
     """Lay `changes` over `base`, leaving out what only came with a choice that is now replaced."""
-
-    def replaced(key: str) -> bool:
-        return base.get(key) is not None and changes.get(key, base[key]) != base[key]
-
     if _has_required(base, ""):  # a complete file that names no host means just what it says
         base = {"host.preset": None} | base
-    stale = [prefix for prefix in OPTIONS if replaced(prefix.replace("options.", "name"))]
-    if replaced("consumer.name"):
-        stale += ["consumer.model", "consumer.weights"]
-    inherited = ["sensor."] * replaced("sensor.preset") + ["sensor.link."] * replaced("sensor.link.type")
-    host = base.get("host.preset")
-    if changes.get("host.preset", host) != host or (host == DEFAULT_HOST and replaced("sensor.preset")):
-        inherited.append("host.")
     notes = _notes(base)
-    kept = {key: value for key, value in base.items() if not key.startswith(tuple(stale))}
-    for key, note in notes.items():
-        from_preset = note.get("from_preset") and note.get("value") == base.get(key)
-        if key.startswith(tuple(inherited)) and from_preset:
-            kept.pop(key, None)
+    from_presets = {
+        key for key, note in notes.items() if note.get("from_preset") and note.get("value") == base.get(key)
+    }
+    of_old_plugins, of_old_presets = _keys_of_old_plugins(base, changes), _keys_of_old_presets(base, changes)
+    kept = {
+        key: value
+        for key, value in base.items()
+        if not key.startswith(of_old_plugins) and not (key in from_presets and key.startswith(of_old_presets))
+    }
     notes = {key: note for key, note in notes.items() if key in kept and key not in changes}
     return kept | changes | {"provenance": notes | _notes(changes)}
+
+
+def _is_replaced(key: str, base: Settings, changes: Settings) -> bool:
+    return base.get(key) is not None and changes.get(key, base[key]) != base[key]
+
+
+def _keys_of_old_plugins(base: Settings, changes: Settings) -> tuple[str, ...]:
+    """How the keys begin that belong to a policy or consumer which is replaced."""
+    prefixes = []
+    if _is_replaced("policy.name", base, changes):
+        prefixes += ["policy.options."]
+    if _is_replaced("consumer.name", base, changes):
+        prefixes += ["consumer.options.", "consumer.model", "consumer.weights"]
+    return tuple(prefixes)
+
+
+def _keys_of_old_presets(base: Settings, changes: Settings) -> tuple[str, ...]:
+    """How the keys begin whose preset is replaced."""
+    other_sensor, host = _is_replaced("sensor.preset", base, changes), base.get("host.preset")
+    is_replaced = {
+        "sensor.": other_sensor,
+        "sensor.link.": _is_replaced("sensor.link.type", base, changes),
+        # A sensor's preset may bring values for the default host.
+        "host.": changes.get("host.preset", host) != host or (other_sensor and host == DEFAULT_HOST),
+    }
+    return tuple(prefix for prefix in is_replaced if is_replaced[prefix])
 
 
 def _notes(settings: Settings) -> dict[str, dict[str, Any]]:
@@ -204,6 +229,7 @@ def _preset(key: str, name: Any) -> Settings:
 
 
 def _plain(value: Any) -> Any:
+    """A value without its range and source."""
     return value.get("value") if isinstance(value, dict) else value
 
 
@@ -239,8 +265,9 @@ def _sensor_defaults(settings: Settings) -> Settings:
     link = _plain(settings.get("sensor.link.type", own_link))
     if link != own_link:
         preset = {key: value for key, value in preset.items() if not key.startswith("sensor.link.")}
-    links = _shipped(f"parts/{link if link in get_args(fields()['sensor.link.type'].annotation) else 'mipi'}")
-    return _absent("sensor.") | links | preset
+    if link not in get_args(fields()["sensor.link.type"].annotation):
+        link = "mipi"  # any will do, so that the wrong type is the only fault to report
+    return _absent("sensor.") | _shipped(f"parts/{link}") | preset
 
 
 def _defaults(settings: Settings) -> tuple[Any, Settings]:
@@ -255,6 +282,7 @@ def _defaults(settings: Settings) -> tuple[Any, Settings]:
 
 
 def _resolve(settings: Settings) -> Scenario:
+    """Fills in the presets' values, notes where each value comes from, and checks them all."""
     settings = {"sensor.preset": DEFAULT_PRESET} | settings
     host, defaults = _defaults(settings)
     settings["host.preset"] = host
@@ -282,6 +310,7 @@ def _resolve(settings: Settings) -> Scenario:
 
 
 def _annotation(key: str, written: dict[str, Any]) -> dict[str, Any]:
+    """A `{value, range, source}` with its range checked, and in SI units."""
     ends = written.get("range")
     if ends is None:
         return written

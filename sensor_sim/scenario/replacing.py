@@ -7,6 +7,7 @@ from sensor_sim.scenario.schema import Scenario, price_keys
 
 
 def _with(section: Any, names: list[str], value: Any) -> Any:
+    """A copy of the section in which the setting at this path of names has the value."""
     name, *inner = names
     return section.model_copy(update={name: _with(getattr(section, name), inner, value) if inner else value})
 

@@ -1,7 +1,7 @@
 """Settings that the chosen architecture, converter or link would ignore."""
 
 from collections.abc import Collection
-from functools import reduce
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sensor_sim.scenario.sensor import SensorSettings
@@ -39,9 +39,10 @@ _WRITTEN = {True: "true", None: "null"}
 def unused_settings(sensor: SensorSettings, varied: Collection[str] = ()) -> dict[str, str]:
     """By key, why it has no effect. One that a study can bring into use, by what it varies, is not listed."""
     unused: dict[str, str] = {}
-    for names, decider, values in (*_NEEDS, *[_CLOCKED_PORT] * (sensor.link.type == "parallel")):
+    needs = (*_NEEDS, _CLOCKED_PORT) if sensor.link.type == "parallel" else _NEEDS
+    for names, decider, values in needs:
         is_varied = "sensor.preset" in varied or f"sensor.{decider}" in varied
-        if not is_varied and reduce(getattr, decider.split("."), sensor) not in values:
+        if not is_varied and attrgetter(decider)(sensor) not in values:
             needed = " or ".join(_WRITTEN.get(value, value) for value in values)
             for name in names.split():
                 why = f"sensor.{name} has no effect on this sensor: it needs sensor.{decider}: {needed}."

@@ -16,13 +16,7 @@ from sensor_sim.scenes.labels import box_labels
 def renamed(catalog: Catalog, wanted: Mapping[str, str | None]) -> Catalog:
     """Classes that end up with one name become one class, since networks answer by name."""
     old_names = catalog.class_names
-    for name in wanted:
-        if _plain(name) not in map(_plain, old_names.values()):
-            raise InputError(
-                f"source.classes: the labels have no '{name}'. {suggest(name, old_names.values())}"
-            )
-    if None in wanted.values() and "classes" in catalog.label_kinds:
-        raise InputError("source.classes: only classes of boxes can be left out.")
+    _check(catalog, wanted)
     if not wanted and "boxes" not in catalog.label_kinds:
         return catalog  # ImageNet has two cranes
     wanted = {_plain(name): new for name, new in wanted.items()}
@@ -35,19 +29,28 @@ def renamed(catalog: Catalog, wanted: Mapping[str, str | None]) -> Catalog:
     ids = {key: first[_plain(name)] for key, name in names.items()}
     if catalog.labelled_classes and not catalog.labelled_classes & set(ids):
         raise InputError("source.classes leaves out every class that has labels.")
-    vouched = {
-        key for key, name in old_names.items() if _plain(wanted.get(_plain(name)) or "") == _plain(name)
-    }
-    changed = any(ids.get(key) != key for key in old_names)
+    # Mapping a class to itself says that a consumer need not know it.
+    self_mapped = {name for name, new in wanted.items() if new and _plain(new) == name}
+    needed = {key for key in catalog.labelled_classes if _plain(old_names[key]) not in self_mapped}
+    entries = catalog.entries
+    if any(ids.get(key) != key for key in old_names):
+        entries = [replace(entry, open=partial(_open, entry, ids)) for entry in entries]
     return replace(
         catalog,
-        entries=[replace(e, open=partial(_open, e, ids)) for e in catalog.entries]
-        if changed
-        else catalog.entries,
+        entries=entries,
         class_names={key: name for key, name in names.items() if ids[key] == key},
         class_set=None if wanted else catalog.class_set,
-        labelled_classes=frozenset(ids[key] for key in catalog.labelled_classes - vouched if key in ids),
+        labelled_classes=frozenset(ids[key] for key in needed if key in ids),
     )
+
+
+def _check(catalog: Catalog, wanted: Mapping[str, str | None]) -> None:
+    known = catalog.class_names.values()
+    for name in wanted:
+        if _plain(name) not in map(_plain, known):
+            raise InputError(f"source.classes: the labels have no '{name}'. {suggest(name, known)}")
+    if None in wanted.values() and "classes" in catalog.label_kinds:
+        raise InputError("source.classes: only classes of boxes can be left out.")
 
 
 def _plain(name: str) -> str:

@@ -1,5 +1,6 @@
 """Raw-like data, whose depth and transfer only the scenario can state."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from sensor_sim.scenes.catalog import Footage, Size
 from sensor_sim.scenes.colour import encode_light, full_scale
 
 _MOST_SENSOR_BITS = 14
-_LOOKS = 5
+_LOOKS = 5  # frames, spread over the clip, whose values are checked
 
 
 def as_stated(footage: Footage, kept: range, settings: SourceSettings, name: str) -> Footage:
@@ -26,8 +27,11 @@ def as_stated(footage: Footage, kept: range, settings: SourceSettings, name: str
         raise InputError(f"source.bit_depth is {stated_bits}, but {name} has only {bits} bits.")
     white = 1.0 if stated_bits is None else (2**stated_bits - 1) / (2**bits - 1 if bits else 1)
     if bits in (None, 16) or white != 1:
-        looks = footage.read(kept[:: -(-len(kept) // _LOOKS)], footage.size)
-        _check_range(map(_levels, looks), bits, stated_bits, white, name)
+        looks = map(_levels, footage.read(kept[:: math.ceil(len(kept) / _LOOKS)], footage.size))
+        if bits is None:
+            _check_white(looks, white, name)
+        else:
+            _check_depth(looks, bits, stated_bits, name)
     if bits and white == 1 and settings.transfer != "linear":
         return footage
     encode = encode_light if settings.transfer == "linear" else full_scale
@@ -42,18 +46,18 @@ def _levels(pixels: np.ndarray) -> np.ndarray:
     return pixels if pixels.dtype.kind == "f" else pixels / np.float32(np.iinfo(pixels.dtype).max)
 
 
-def _check_range(
-    looks: Iterable[np.ndarray], bits: int | None, stated_bits: int | None, white: float, name: str
-) -> None:
+def _check_white(looks: Iterable[np.ndarray], white: float, name: str) -> None:
+    if any(np.mean(levels > white) > 0.5 for levels in looks):
+        raise InputError(
+            f"source.bit_depth: most of {name} is brighter than white, which is {white:g}. "
+            "State the bits of its values, such as 8 for 0 to 255, or scale them to 1."
+        )
+
+
+def _check_depth(looks: Iterable[np.ndarray], bits: int, stated_bits: int | None, name: str) -> None:
+    """Values must fit the stated depth. With none stated, they must be too large for a camera's raw data."""
     largest = 0
     for levels in looks:
-        if bits is None:
-            if np.mean(levels > white) > 0.5:
-                raise InputError(
-                    f"source.bit_depth: most of {name} is brighter than white, which is {white:g}. "
-                    "State the bits of its values, such as 8 for 0 to 255, or scale them to 1."
-                )
-            continue
         largest = max(largest, round(float(levels.max()) * (2**bits - 1)))
         if largest.bit_length() > (stated_bits or _MOST_SENSOR_BITS):
             if stated_bits is None:
