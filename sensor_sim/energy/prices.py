@@ -25,17 +25,24 @@ def block_of(item: str) -> str:
 
 def scope_of(item: str, scenario: Scenario) -> str:
     """The narrowest scope that pays for an item."""
-    host = {"canvas": "frontend"} | dict.fromkeys(BEYOND_FRONT_END, "system")
-    if scenario.policy.placement != "sensor":
-        host["policy"] = "frontend"
-    return host.get(block_of(item), "sensor")
+    block = block_of(item)
+    if block in BEYOND_FRONT_END:
+        return "system"
+    on_host = block == "canvas" or (block == "policy" and scenario.policy.placement != "sensor")
+    return "frontend" if on_host else "sensor"
+
+
+def items_paid(scenario: Scenario) -> np.ndarray:
+    """bool [scope, item]: whether that scope pays for that item."""
+    narrowest = np.array([SCOPES.index(scope_of(item, scenario)) for item in ITEMS])
+    return narrowest <= np.arange(len(SCOPES))[:, None]
 
 
 def scope_energies_j(counts: np.ndarray, scenario: Scenario) -> dict[str, np.ndarray]:
     """Energy within each scope, of counts whose last axis follows ITEMS."""
     costs = unit_costs_j(scenario)
-    ranks = np.array([SCOPES.index(scope_of(item, scenario)) for item in ITEMS])
-    return {scope: (counts * (costs * (ranks <= rank))).sum(axis=-1) for rank, scope in enumerate(SCOPES)}
+    paid_by_scope = zip(SCOPES, items_paid(scenario), strict=True)
+    return {scope: (counts * (costs * paid)).sum(axis=-1) for scope, paid in paid_by_scope}
 
 
 def block_energies_j(totals: np.ndarray, scenario: Scenario) -> dict[str, dict[str, float]]:

@@ -9,8 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sensor_sim.energy.ledger import ITEMS
-from sensor_sim.energy.prices import SCOPES, scope_of, unit_costs_j
+from sensor_sim.energy.prices import SCOPES, items_paid, unit_costs_j
 from sensor_sim.scenario.replacing import repriced
 from sensor_sim.scenario.schema import Scenario, price_keys, value_at
 
@@ -40,16 +39,16 @@ class PriceModel:
         keys = tuple(sorted(key for key in price_keys() if value_at(scenario, key) is not None))
         free = repriced(scenario, dict.fromkeys(keys, 0.0))
         costs = np.array([unit_costs_j(repriced(free, {key: 1.0})) for key in keys])
-        paid = np.array([SCOPES.index(scope_of(item, scenario)) for item in ITEMS]) <= np.c_[: len(SCOPES)]
         rates = np.array([run.counts_per_s, full_readout.counts_per_s])
         notes = [scenario.provenance.get(key) for key in keys]
         bounds = [
             note.range if note and note.range else (value_at(scenario, key),) * 2
             for key, note in zip(keys, notes, strict=True)
         ]
-        return PriceModel(keys, (rates[:, None] * paid) @ costs.T, np.array(bounds, float).T)
+        return PriceModel(keys, (rates[:, None] * items_paid(scenario)) @ costs.T, np.array(bounds, float).T)
 
     def fixing(self, prices: Mapping[str, float]) -> PriceModel:
+        """With no uncertainty left in these prices."""
         bounds = self.bounds.copy()
         bounds[:, [self.keys.index(key) for key in prices]] = list(prices.values())
         return PriceModel(self.keys, self.watts, bounds)

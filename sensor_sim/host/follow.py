@@ -18,9 +18,7 @@ _CAMERA_PLACES = _lattice(np.linspace(0.08, 0.92, 7), np.linspace(0.1, 0.9, 5))
 _OUTLIER_CELLS = 2.5
 _GUESS_POINTS = 1.5  # a box's velocity counts as this many good points, and alone moves a hidden box
 _VELOCITY_GAIN = 0.5
-_GROWTH_DOUBT = (
-    0.02  # times a box's squared height: the evidence at which half of a change of size is believed
-)
+_GROWTH_DOUBT = 0.02  # times a box's squared height: the evidence at which half of a growth is believed
 _MACS_PER_POINT = 40
 
 

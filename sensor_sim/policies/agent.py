@@ -20,12 +20,8 @@ def observe(view: View, grid: PatchGrid, cells: int, follows_motion: bool) -> Ob
     rows, columns = grid.shape
     boxes, newest = np.zeros(grid.shape, np.float32), view.output()
     if newest and isinstance(found := newest[1], Output):
-        for (left, top, width, height), score in zip(
-            found.boxes_xywh.tolist(), found.scores.tolist(), strict=True
-        ):
-            first_row, first_column = (max(int(start // grid.patch), 0) for start in (top, left))
-            end_row, end_column = (max(-int(-end // grid.patch), 0) for end in (top + height, left + width))
-            covered = boxes[first_row:end_row, first_column:end_column]
+        for box_xywh, score in zip(found.boxes_xywh.tolist(), found.scores.tolist(), strict=True):
+            covered = boxes[grid.under(box_xywh)]
             np.maximum(covered, min(score, 1), out=covered)
     observation = {
         "thumbnail": view.thumbnail(rows * cells, columns * cells).clip(0, 1),

@@ -14,6 +14,8 @@ from sensor_sim.sensor.grid import Factors, PatchGrid, dilate
 
 _MAX_FACTORS = 6
 _MACS_PER_BAND = 40
+_NOISE_LEVELS = 1.5  # binned samples are quieter than full ones, but none is free of noise
+_LEAST_SCORE = 0.3
 
 
 @dataclass(frozen=True)
@@ -108,12 +110,10 @@ class Glance(Policy):
         contrast = np.mean([np.abs(other - padded[1:-1, 1:-1]) for other in neighbours], axis=(0, 3))
         y, x = np.indices((rows, columns)) + 0.5
         off_centre = (2 * y / rows - 1) ** 2 + (2 * x / columns - 1) ** 2
-        worth = (0.005 + _blur(contrast)) ** options.still_texture * np.exp(
-            -options.still_centre * off_centre
-        )
-        bands = (
-            self._band_worth(options.still_coarse_first) * (self._factors < self._factors[0])[:, None, None]
-        )
+        worth = (0.005 + _blur(contrast)) ** options.still_texture
+        worth = worth * np.exp(-options.still_centre * off_centre)
+        bands = self._band_worth(options.still_coarse_first)
+        bands[0] = 0  # the preview has read the coarsest
         return np.cumsum(bands * worth, axis=0)
 
     def _gains_in_clip(self, view: View) -> np.ndarray:
@@ -123,13 +123,10 @@ class Glance(Policy):
         motion = view.motion()
         for estimate, seen in ((self._surprise, motion.surprise), (self._change, motion.change)):
             np.copyto(estimate, np.maximum(seen, 0.5 * (estimate + seen)), where=read > 0)
-        # Binned samples are quieter than full ones, but none is free of noise.
-        surprise = dilate(np.maximum(self._surprise - 1.5, 0), 0.6)
-        change = dilate(np.maximum(self._change - 1.5, 0), 0.6)
-        rate = (
-            options.decay_by_surprise * surprise + options.decay_by_change * change
-        ) / self._sizes**options.fine_decay
-        rate += options.drift * self._sizes**2
+        surprise = dilate(np.maximum(self._surprise - _NOISE_LEVELS, 0), 0.6)
+        change = dilate(np.maximum(self._change - _NOISE_LEVELS, 0), 0.6)
+        decay = options.decay_by_surprise * surprise + options.decay_by_change * change
+        rate = decay / self._sizes**options.fine_decay + options.drift * self._sizes**2
 
         renewed = (read > 0) & (read <= self._factors[:, None, None])
         self._stale[renewed] = 0
@@ -150,23 +147,16 @@ class Glance(Policy):
         return gains
 
     def _mark_objects(self, output: Output, view: View) -> None:
+        """Raise the worth of the patches under the consumer's boxes."""
         grid, options = self.grid, self._options
         usual_size = 0.15 * math.sqrt(grid.height * grid.width)
-        for box in np.flatnonzero(output.scores > 0.3):
-            left, top, width, height = output.boxes_xywh[box].tolist()
+        for box in np.flatnonzero(output.scores > _LEAST_SCORE):
+            box_xywh = _, _, width, height = output.boxes_xywh[box].tolist()
             size = math.sqrt(max(width * height, grid.patch**2))
             score = min(float(output.scores[box]), 1)
             worth = min(score / 0.7, 1) * (usual_size / size) ** options.small_objects
             worth *= (min(1.005 - score, 0.1) / 0.025) ** options.doubtful_objects
-            margin = options.margin * size
-            rows, columns = (
-                slice(
-                    max(int((start - margin) // grid.patch), 0),
-                    max(int((start + span + margin) // grid.patch) + 1, 0),
-                )
-                for start, span in ((top, height), (left, width))
-            )
-            covered = self._objects[rows, columns]
+            covered = self._objects[grid.under(box_xywh, options.margin * size)]
             np.maximum(covered, worth, out=covered)
             view.charge(macs=covered.size)
 

@@ -1,5 +1,7 @@
 """The patch grid and the arithmetic of readout plans."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -116,6 +118,17 @@ class PatchGrid:
         affordable = np.searchsorted(np.cumsum(self.patch_samples.ravel()[order]), budget, side="right")
         plan.ravel()[order[:affordable]] = 1
         return plan
+
+    def under(self, box_xywh: Sequence[float], margin_px: float = 0) -> tuple[slice, slice]:
+        """The rows and columns of the patches that a box touches, once it is widened by the margin."""
+
+        def span(start_px: float, length_px: float) -> slice:
+            first = math.floor((start_px - margin_px) / self.patch)
+            end = math.ceil((start_px + length_px + margin_px) / self.patch)
+            return slice(max(first, 0), max(end, 0))
+
+        left, top, width, height = box_xywh
+        return span(top, height), span(left, width)
 
     def patch_means(self, image: np.ndarray) -> np.ndarray:
         """Mean of a [height, width] map over each patch."""

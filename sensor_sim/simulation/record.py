@@ -9,6 +9,7 @@ from sensor_sim.energy.ledger import Ledger
 from sensor_sim.scenes.contract import Clip
 from sensor_sim.sensor.grid import PatchGrid
 from sensor_sim.simulation.plans import PlanLog
+from sensor_sim.simulation.response import dismissed_frames, longest_waits_s
 
 NO_FRAME = -1
 
@@ -50,24 +51,6 @@ class ClipRecord:
         durations_s[-1] += self.overrun_ps / PS_PER_S
         return durations_s
 
-    def _responses_s(self, ticks_ps: np.ndarray) -> np.ndarray:
-        """From the tick before each frame's to the network's first answer that can reflect that moment.
-
-        The clip is taken to repeat, so its last moments wait for its first answer. There is no wait where a
-        trigger on the chip looked, and saw nothing to wake the host for.
-        """
-        runs = np.flatnonzero(self.scheduled)
-        if not len(runs):
-            return np.full(self.frames, np.nan)
-        answers_ps = np.append(self.answered_ps[runs], self.answered_ps[runs[0]] + self.tick_ps[-1])
-        waits_ps = answers_ps[np.searchsorted(runs, np.arange(self.frames))] - ticks_ps + self.tick_ps[1]
-        reads = np.flatnonzero(self.read_samples)
-        on_chip = np.append(self.delivered_samples[reads] == 0, self.delivered_samples[reads[-1]] == 0)
-        dismissed = on_chip & np.append(on_chip[1:], True)
-        return np.where(
-            dismissed[np.searchsorted(reads, np.arange(self.frames))], np.nan, waits_ps / PS_PER_S
-        )
-
     def _newest_answers(self, ticks_ps: np.ndarray) -> np.ndarray:
         """At each tick, the newest frame whose answer was ready."""
         ready_ps = np.maximum(self.answered_ps, self.coasted_ps)
@@ -79,6 +62,8 @@ class ClipRecord:
         frame, ticks_ps = np.arange(self.frames), np.array(self.tick_ps[:-1], np.int64)
         answered, counts = self.answered_ps >= 0, self.ledger.counts
         inspected_pixels = np.where(self.inspected_pixels, self.inspected_pixels, np.nan)
+        waits_s = longest_waits_s(np.array(self.tick_ps, np.int64), self.scheduled, self.answered_ps)
+        waits_s[dismissed_frames(self.read_samples, self.delivered_samples)] = np.nan
         return {
             "clip": np.full(self.frames, self.clip.name, object),
             "frame": frame,
@@ -96,7 +81,7 @@ class ClipRecord:
             "saturated_share": self.saturated_pixels / inspected_pixels,
             "stall_s": self.stall_ps / PS_PER_S,
             "latency_s": np.where(self.scheduled, (self.answered_ps - ticks_ps) / PS_PER_S, np.nan),
-            "response_s": self._responses_s(ticks_ps),
+            "response_s": waits_s,
             "consumer_macs": counts("consumer.macs").astype(np.int64),
             "output_frame": np.maximum.accumulate(np.where(answered, frame, NO_FRAME)),
             "live_output_frame": self._newest_answers(ticks_ps),

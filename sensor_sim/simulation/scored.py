@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from sensor_sim.consumers.contract import Consumer
 from sensor_sim.energy.ledger import ITEMS
-from sensor_sim.energy.usage import settled_frames
+from sensor_sim.energy.usage import settled_frames, steady_frames
 from sensor_sim.policies.contract import Oracle
 from sensor_sim.scenario.schema import value_at
 from sensor_sim.scenes.contract import Source
 from sensor_sim.simulation.class_checks import check_answered_classes
 from sensor_sim.simulation.facts import ConsumerFacts, Percentiles, PolicyFacts, SourceFacts
 from sensor_sim.simulation.record import NO_FRAME
+from sensor_sim.simulation.response import response_percentiles
 from sensor_sim.simulation.setup import SETTLED, Setup
 from sensor_sim.simulation.simulate import Simulation, simulate
 from sensor_sim.tasks.boxes import BoxTask
@@ -74,16 +75,7 @@ class ScoredSimulation:
 
     @cached_property
     def response_s(self) -> Percentiles:
-        """Over all moments. Those of one frame time wait from its `response_s` down to a frame time less."""
-        frames = self.simulation.frames.dropna(subset="response_s")
-        if frames.empty:
-            return Percentiles()
-        longest_s = frames["response_s"].to_numpy()
-        spans_s = np.fmin(frames["duration_s"], longest_s - frames["latency_s"]).to_numpy()
-        edges_s, slopes = np.r_[longest_s - spans_s, longest_s], np.repeat([1, -1], len(frames))
-        order = np.argsort(edges_s)
-        waited_s = np.r_[0, np.cumsum(np.diff(edges_s[order]) * np.cumsum(slopes[order])[:-1])]
-        return Percentiles(*np.interp([0.5, 0.99], waited_s / waited_s[-1], edges_s[order]).tolist())
+        return response_percentiles(self.simulation.frames)
 
     @cached_property
     def saturated_share(self) -> float | None:
@@ -101,13 +93,9 @@ class ScoredSimulation:
 
     @cached_property
     def steady_counts_per_s(self) -> np.ndarray | None:
-        """Without each clip's first frame. A schedule's last period is left out too, if it is cut short."""
-        frames, looked, steady = self.simulation.frames, self._working, []
-        for clip in np.split(np.arange(len(frames)), np.flatnonzero(frames["frame"] == 0)[1:]):
-            looks = clip[looked[clip]]
-            cut_short = len(looks) > 1 and clip[-1] - looks[-1] < np.diff(looks).max()
-            steady.append(np.arange(clip[0], looks[-1] if cut_short else clip[-1]) + 1)
-        return self._counts_per_s(kept) if len(kept := np.concatenate(steady)) else None
+        """Without the start of each clip. None if that leaves nothing."""
+        rows = steady_frames(self.simulation.frames["frame"].to_numpy(), self._working)
+        return self._counts_per_s(rows) if len(rows) else None
 
     @cached_property
     def idle_counts_per_s(self) -> np.ndarray:
@@ -123,16 +111,23 @@ class ScoredSimulation:
 
     @property
     def _working(self) -> np.ndarray:
+        """For each frame, whether the schedule gave it to the consumer, be that `none`."""
         return self.simulation.frames["latency_s"].notna().to_numpy()
 
     def _counts_per_s(self, rows: np.ndarray) -> np.ndarray:
         durations_s = self.simulation.frames["duration_s"].to_numpy()
         return self.simulation.counts[rows].sum(axis=0) / durations_s[rows].sum()
 
-    def _floor(self, scored: Callable[[Answers[Any]], Metrics]) -> Metrics:
-        if self.policy.name != "full" or self.source.kind == "stills":
-            return {}
-        return scored({clip: answers[:1] * len(answers) for clip, answers in self.simulation.outputs.items()})
+    def _with_video_metrics(self, task: Task[Any], scored: Callable[[Answers[Any]], Metrics]) -> Self:
+        """Add the live scores and, to full readout, the floor's."""
+        if self.source.kind == "stills":
+            return self
+        held = {clip: answers[:1] * len(answers) for clip, answers in self.simulation.outputs.items()}
+        return replace(
+            self,
+            live_metrics=scored(_live_answers(self.simulation, task)),
+            floor_metrics=scored(held) if self.policy.name == "full" else {},
+        )
 
     def _events(self, visitors: Callable[[str], Visitors], task: Task[Any]) -> Events:
         parts = []
@@ -148,21 +143,14 @@ class ScoredSimulation:
             return self
         run, answers = self, self.simulation.outputs
         if source.kind == "clip" and "tracks" in source.label_kinds:
-            clips, judge = (
-                {c.name: c for c in source.clips},
-                task.calibrated(answers, self.consumer.confident_score),
-            )
+            clips = {clip.name: clip for clip in source.clips}
+            judge = task.calibrated(answers, self.consumer.confident_score)
             events = self._events(lambda clip: labelled_visitors(clips[clip]), judge)
             run = replace(run, events=events, entries_labelled=True)
         if not task.can_score(source):
             return run
-        live = (
-            task.score(source, _live_answers(self.simulation, task)).metrics if source.kind == "clip" else {}
-        )
-        floor = self._floor(lambda held: task.score(source, held).metrics)
-        return replace(
-            run, labelled=True, scores=task.score(source, answers), live_metrics=live, floor_metrics=floor
-        )
+        run = replace(run, labelled=True, scores=task.score(source, answers))
+        return run._with_video_metrics(task, lambda answers: task.score(source, answers).metrics)
 
     def with_agreement(self, full: ScoredSimulation) -> ScoredSimulation:
         """Where there are no labels, score by agreement with full readout."""
@@ -180,17 +168,14 @@ class ScoredSimulation:
         if is_video and isinstance(task, BoxTask) and not self.entries_labelled:
             periods_s = self.simulation.frames.groupby("clip")["duration_s"].first()
             seen = {
-                c: seen_visitors(list(map(task.confident, a)), 1 / periods_s[c]) for c, a in reference.items()
+                clip: seen_visitors(list(map(task.confident, answers)), 1 / periods_s[clip])
+                for clip, answers in reference.items()
             }
             run = replace(run, events=self._events(seen.__getitem__, task))
         answers = (answer for clip in reference.values() for answer in clip)
-        return replace(
-            run,
-            scores=Scores(scored(self.simulation.outputs)),
-            live_metrics=scored(_live_answers(self.simulation, task)) if is_video else {},
-            floor_metrics=self._floor(scored),
-            finds_nothing=not any(task.agreement_counts(answer, answer)[1] for answer in answers),
-        )
+        finds_nothing = not any(task.agreement_counts(answer, answer)[1] for answer in answers)
+        run = replace(run, scores=Scores(scored(self.simulation.outputs)), finds_nothing=finds_nothing)
+        return run._with_video_metrics(task, scored)
 
     def events_seen_by(self, full: ScoredSimulation, source: Source, footage: Source) -> Events | None:
         """With the entries that a full readout of another size or rate saw. Each has its own source."""
@@ -214,18 +199,20 @@ def measure(
 
 
 def score(setup: Setup, simulation: Simulation) -> ScoredSimulation:
+    """Note what ran, and score it if the source has labels."""
     scenario, source, consumer, first = setup.scenario, setup.source, setup.consumer, setup.source.clips[0]
     choice = scenario.consumer
-    shape_and_rate = first.height, first.width, float(first.frame_rate_hz)
     run = ScoredSimulation(
         simulation,
         SourceFacts(
-            source.name,
-            source.kind,
-            len(source.clips),
-            *shape_and_rate,
-            source.has_more_pixels or source.has_more_frames,
-            list(source.label_notes),
+            name=source.name,
+            kind=source.kind,
+            clips=len(source.clips),
+            height=first.height,
+            width=first.width,
+            frame_rate_hz=float(first.frame_rate_hz),
+            beyond_footage=source.has_more_pixels or source.has_more_frames,
+            label_notes=list(source.label_notes),
         ),
         PolicyFacts(scenario.policy.name, scenario.policy.budget, isinstance(setup.policy, Oracle)),
         ConsumerFacts(

@@ -86,3 +86,10 @@ def test_only_digital_binning_converts_every_pixel(preset, binning, conversions)
     found = counts(play(grey(1), settings, Scripted(np.full((2, 2), 4)))[1])
     assert (found["adc.conversions"], found["roic.pixel_reads"]) == (conversions, 1024)
     assert found["link.payload"] == 64 * 10 / 8
+
+
+def test_the_patches_under_a_box_stop_at_its_edges_and_at_the_arrays():
+    grid = PatchGrid(64, 64, 16)
+    assert grid.under([16, 0, 16, 17]) == (slice(0, 2), slice(1, 2))
+    assert grid.under([16, 0, 16, 17], margin_px=1) == (slice(0, 2), slice(0, 3))
+    assert grid.uniform(1)[grid.under([-50, -50, 20, 20])].size == 0

@@ -21,13 +21,9 @@ _MACS_PER_FEATURE = 8
 def object_worth(grid: PatchGrid, boxes_xywh: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """For each patch, the most that an object on or beside it is worth. Small objects need more detail."""
     worth = np.zeros(grid.shape, np.float32)
-    for (left, top, width, height), score in zip(boxes_xywh.tolist(), scores.tolist(), strict=True):
-        size = max(math.sqrt(width * height), _USUAL_SIZE_PX / 4)
-        edges = np.array([top, left, top + height, left + width]) + _MARGIN * size * np.array([-1, -1, 1, 1])
-        first_row, first_column, rows, columns = (
-            (edges // grid.patch + [0, 0, 1, 1]).clip(0, 2**16).astype(int)
-        )
-        covered = worth[first_row:rows, first_column:columns]
+    for box_xywh, score in zip(boxes_xywh.tolist(), scores.tolist(), strict=True):
+        size = max(math.sqrt(box_xywh[2] * box_xywh[3]), _USUAL_SIZE_PX / 4)
+        covered = worth[grid.under(box_xywh, _MARGIN * size)]
         np.maximum(covered, min(score, 1) * _USUAL_SIZE_PX / size, out=covered)
     return worth
 
