@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import batched
 
 import numpy as np
 import torch
@@ -24,7 +25,6 @@ from sensor_sim.consumers.detector import Detector
 from sensor_sim.consumers.networks import load_classifier, load_detector
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.open import open_source
-from sensor_sim.training.examples import batches
 from sensor_sim.training.sensed_examples import SensedExamples
 from sensor_sim.training.tuning_settings import Tuning
 
@@ -39,7 +39,7 @@ def photographs(count, height, width):
     return [np.asarray(Image.fromarray(photos[i % 4]).resize((width, height))) for i in range(count)]
 
 
-def compare(name, consumer, plain, frames, target=None):
+def compare(name, consumer, plain, frames):
     """Both sides take turns, so that a busy machine slows them alike. transformers gets its best batch."""
     images, device = [frame.image for frame in frames], consumer.runtime.device
     pixel_values = consumer.checkpoint.pixel_values(images, images[0].shape[:2], device).contiguous()
@@ -55,7 +55,7 @@ def compare(name, consumer, plain, frames, target=None):
     ours_ms, plain_ms = 1e3 * best_s[0] / len(frames), 1e3 * best_s[1:].min() / len(frames)
     print(
         f"{name:22} transformers {plain_ms:6.1f} ms, consumer {ours_ms:6.1f} ms a frame "
-        f"({consumer.runtime}): {plain_ms / ours_ms:4.1f}x" + (f", target {target}x" if target else "")
+        f"({consumer.runtime}): {plain_ms / ours_ms:4.1f}x"
     )
 
 
@@ -66,7 +66,7 @@ def compare_accuracy(folder):
         name: VitClassifier(ConsumerSettings(precision=name, **classes)) for name in ("float32", "bfloat16")
     }
     hits = {name: [] for name in vits}
-    for batch in batches(SensedExamples(source, THIRTY_PERCENT).in_order(source.clips), 8):
+    for batch in batched(SensedExamples(source, THIRTY_PERCENT).in_order(source.clips), 8):
         frames, labels = zip(*batch, strict=True)
         for name, vit in vits.items():
             answers = zip(vit.infer(frames), labels, strict=True)
@@ -82,12 +82,12 @@ def compare_speed():
     vit = VitClassifier(ON_CPU)
     source = open_source(SourceSettings(frames=8), size=(224, 224))
     masked = [frame for frame, _ in SensedExamples(source, THIRTY_PERCENT).in_order(source.clips)]
-    compare("ViT, 59 of 196 tokens", vit, load_classifier(vit.checkpoint), masked, target=8)
+    compare("ViT, 59 of 196 tokens", vit, load_classifier(vit.checkpoint), masked)
     resnet = ResNetClassifier(ON_CPU)
     compare("ResNet-18", resnet, load_classifier(resnet.checkpoint), [DeliveredFrame(i) for i in images])
     detr = Detector(ON_CPU)
     frames = [DeliveredFrame(image) for image in photographs(2, 480, 640)]
-    compare("DETR, 640x480", detr, load_detector(detr.checkpoint), frames, target=3)
+    compare("DETR, 640x480", detr, load_detector(detr.checkpoint), frames)
 
 
 if __name__ == "__main__":

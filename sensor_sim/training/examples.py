@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain, count, islice, zip_longest
+from itertools import batched, chain, count, zip_longest
 
 import numpy as np
 from PIL import Image
@@ -54,14 +54,17 @@ def clip_of(name: str, images: Sequence[np.ndarray], rate_hz: Fraction = Fractio
 
 
 def eight_bits(pixels: np.ndarray) -> np.ndarray:
+    """uint8 or uint16 pixels as uint8."""
     return pixels if pixels.dtype == np.uint8 else np.rint(pixels / 257).astype(np.uint8)
 
 
 def frame_count(source: Source) -> int:
+    """How many frames the source's labelled clips hold."""
     return sum(clip.frame_count for clip in source.clips if clip.labels)
 
 
 def in_order(clips: Iterable[Clip]) -> Iterator[Example]:
+    """Every frame of the labelled clips."""
     for clip in clips:
         if clip.labels is None:
             continue
@@ -72,7 +75,7 @@ def in_order(clips: Iterable[Clip]) -> Iterator[Example]:
 def shuffled(source: Source, rng: np.random.Generator) -> Iterator[Example]:
     """Every frame once. Clips can only be read forwards, so several are interleaved and mixed in a buffer."""
     waiting: list[Example] = []
-    for group in batches(rng.permutation(len(source.clips)), _OPEN_CLIPS):
+    for group in batched(rng.permutation(len(source.clips)), _OPEN_CLIPS):
         streams = (in_order([source.clips[index]]) for index in group)
         for example in filter(None, chain.from_iterable(zip_longest(*streams))):
             waiting.append(example)
@@ -102,9 +105,3 @@ def viewed(
         boxes[:, 0] = size[1] - boxes[:, 0] - boxes[:, 2]
     mask = None if example.mask is None else cut(example.mask)
     return Example(cut(example.image), replace(example.labels, boxes_xywh=boxes), example.clip, mask)
-
-
-def batches[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    stream = iter(items)
-    while batch := list(islice(stream, size)):
-        yield batch

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from sensor_sim.errors import InputError
 from sensor_sim.files import atomic_file, refuse_to_overwrite
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.contract import Labels, Source
-from sensor_sim.training.examples import batches, frame_count, open_labelled
+from sensor_sim.training.examples import frame_count, open_labelled
 from sensor_sim.training.heads import fit_head
 from sensor_sim.training.masked_tuning import TuningResult, learn_changes, minimize, require_finite, stored
 from sensor_sim.training.sensed_examples import Sensed, SensedExamples
@@ -71,7 +71,7 @@ def train_classifier(
         if isinstance(layer, nn.Linear):  # autocast would round the frozen weights anew at every step
             layer.weight.data = layer.weight.data.to(runtime.dtype)
 
-    def score(batch: list[Sensed]) -> Scores:
+    def score(batch: Sequence[Sensed]) -> Scores:
         with runtime.autocast():
             features = network(*classifier.network_inputs([frame for frame, _ in batch]))
         logits = head(features.float())
@@ -88,7 +88,7 @@ def _first_head(classifier: Classifier, examples: SensedExamples, target_of: dic
     """Fitted to the frozen network, so that a random head's gradients do not spoil its features."""
     first = (one for one in examples.epoch(0) if one[1].class_id is not None)
     features, targets = [], []
-    for batch in batches(islice(first, _FIRST_HEAD_FRAMES), classifier.batch_size):
+    for batch in batched(islice(first, _FIRST_HEAD_FRAMES), classifier.batch_size):
         features.append(classifier.features([frame for frame, _ in batch]))
         targets += [target_of[labels.class_id] for _, labels in batch]
     if len(set(targets)) < 2:
@@ -126,7 +126,7 @@ def train_detr(
             "boxes": torch.tensor(boxes[usable], dtype=torch.float32, device=runtime.device),
         }
 
-    def score(batch: list[Sensed]) -> Scores:
+    def score(batch: Sequence[Sensed]) -> Scores:
         with runtime.autocast():
             inputs = _padded_batch(detector, [frame for frame, _ in batch])
             queries = model.model(*inputs).last_hidden_state.float()
@@ -141,7 +141,7 @@ def train_detr(
 def _tune(
     consumer: PretrainedConsumer,
     learned: dict[str, nn.Parameter],
-    score: Callable[[list[Sensed]], Scores],
+    score: Callable[[Sequence[Sensed]], Scores],
     examples: SensedExamples,
     out: Path,
     details: dict[str, Any],
@@ -159,12 +159,15 @@ def _tune(
 
     @torch.no_grad()
     def extend_curve(steps: int) -> None:
-        held_out = batches(examples.in_order(examples.held_out), tuning.batch_size)
+        held_out = batched(examples.in_order(examples.held_out), tuning.batch_size)
         scored = [(len(batch), score(batch)) for batch in held_out]
         if scored:
             sizes, scores = zip(*scored, strict=True)
             means = {key: np.average([float(one[key]) for one in scores], weights=sizes) for key in scores[0]}
             curve.append({"steps": steps, **means})
+
+    def loss(batch: Sequence[Sensed]) -> Tensor:
+        return score(batch)["loss"]
 
     def losses() -> Iterator[Callable[[], Tensor]]:
         steps = 0
@@ -173,9 +176,9 @@ def _tune(
             if epoch:
                 with atomic_file(checkpoint) as staging:
                     save(staging, steps=steps, curve=curve)
-            for batch in batches(examples.epoch(epoch), tuning.batch_size):
+            for batch in batched(examples.epoch(epoch), tuning.batch_size):
                 steps += 1
-                yield partial(lambda sensed: score(sensed)["loss"], batch)
+                yield partial(loss, batch)
 
     steps = tuning.epochs * math.ceil(frame_count(examples.trained) / tuning.batch_size)
     result = replace(minimize(learned, losses(), steps, tuning, consumer.runtime, progress), curve=curve)
@@ -198,7 +201,7 @@ def _padded_batch(detector: Detector, frames: list[DeliveredFrame]) -> tuple[Ten
     device = detector.runtime.device
     shapes = [detector.input_shape(*frame.image.shape[:2]) for frame in frames]
     # Rounded to the backbone's stride, so that a GPU meets few shapes to pick kernels for.
-    height, width = (-(-max(sides) // 32) * 32 for sides in zip(*shapes, strict=True))
+    height, width = (math.ceil(max(sides) / 32) * 32 for sides in zip(*shapes, strict=True))
     pixel_values = torch.zeros(len(frames), height, width, 3, device=device).permute(0, 3, 1, 2)
     pixel_mask = torch.zeros(len(frames), height, width, dtype=torch.long, device=device)
     for index, (frame, (rows, columns)) in enumerate(zip(frames, shapes, strict=True)):

@@ -29,13 +29,13 @@ def load_footage(sources: Sequence[Source], pixels: int, show_progress: bool = F
     stills = sum(len(source.clips) for source in sources if source.kind == "stills")
     if clip_count > room:
         raise InputError(f"The data has {clip_count} clips and stills; training holds {room} at most.")
-    share = (room - stills) // max(1, clip_count - stills)
+    frames_each = max(1, (room - stills) // max(1, clip_count - stills))
     loaded: list[list[Footage]] = []
     with progress_bar("Reading", clip_count, show_progress) as advance:
         for source in sources:
             loaded.append([])
             for clip in source.clips:
-                loaded[-1].append(_shrunk(clip, share, pixels))
+                loaded[-1].append(_shrunk(clip, frames_each, pixels))
                 advance(1)
     return loaded
 
@@ -62,10 +62,12 @@ def _shrunk(clip: Clip, frames: int, pixels: int) -> Footage:
 
 
 def _box_around(salience: np.ndarray) -> np.ndarray:
+    """[1, 4] around what is at least half as salient as the peak, or [0, 4] if nothing is salient."""
     corners = Image.fromarray(salience > salience.max() / 2).getbbox()
-    return np.array([[*corners[:2], *np.subtract(corners[2:], corners[:2])]] if corners else []).reshape(
-        -1, 4
-    )
+    if corners is None:
+        return np.zeros((0, 4))
+    left, top, right, bottom = corners
+    return np.array([[left, top, right - left, bottom - top]])
 
 
 def hold_out(clips: Sequence[Footage]) -> tuple[list[Footage], list[Footage]]:

@@ -153,7 +153,11 @@ def _codes_at(factor: int, scenario: Scenario, clip: Clip) -> list[np.ndarray]:
     codes: list[np.ndarray] = []
     scenario = replaced(scenario, {"policy.keyframes": "none", "consumer.fill": "hold"})
     policy = _Uniform(factor)
-    loop = Loop(scenario, clip, False, policy, None, lambda *seen: codes.append(seen[2].samples.codes.copy()))
+
+    def keep_codes(_frame: int, _scene: np.ndarray | None, canvas: Canvas) -> None:
+        codes.append(canvas.samples.codes.copy())
+
+    loop = Loop(scenario, clip, False, policy, None, keep_codes)
     for decision in loop.decisions(frame.pixels for frame in clip.frames()):
         decision.leave_to(policy)
     return codes

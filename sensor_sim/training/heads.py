@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from sensor_sim.files import refuse_to_overwrite
 from sensor_sim.progress import progress_bar
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.contract import Source
-from sensor_sim.training.examples import batches, frame_count, in_order, open_labelled
+from sensor_sim.training.examples import frame_count, in_order, open_labelled
 
 WEIGHT_DECAY = 0.1
 _MOST_SINGLE_CLIP_FOLDS = 50
@@ -104,7 +105,7 @@ def labelled_features(classifier: Classifier, source: Source, progress: bool = T
     """The features of every labelled frame, unmasked. Only classes that occur are listed."""
     features, class_ids, clips = [], [], []
     with progress_bar("Features", frame_count(source), progress) as advance:
-        for batch in batches(in_order(source.clips), classifier.batch_size):
+        for batch in batched(in_order(source.clips), classifier.batch_size):
             labelled = [example for example in batch if example.labels.class_id is not None]
             features.append(classifier.features([DeliveredFrame(example.image) for example in labelled]))
             class_ids += [example.labels.class_id for example in labelled]

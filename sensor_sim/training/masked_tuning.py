@@ -126,7 +126,7 @@ def minimize(
 
 def require_finite(*tensors: torch.Tensor) -> None:
     if not all(tensor.isfinite().all() for tensor in tensors):
-        raise InputError("Training diverged, and nothing was written. Try a lower learning rate.")
+        raise InputError("Training diverged. Try a lower learning rate.")
 
 
 def stored(learned: dict[str, nn.Parameter]) -> dict[str, np.ndarray]:

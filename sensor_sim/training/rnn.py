@@ -1,5 +1,6 @@
 """Training of the `rnn` policy, in rounds: the network reads footage through the emulator, then learns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -79,8 +80,10 @@ class _Learner:
         self.recipe, self.steps_done = recipe, 0
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(recipe.seed)
-            start = recipe.start_from and load_network(weights_path(recipe.start_from))
-            self._adopt(start or NETWORKS[recipe.variant or "gains"]())
+            if recipe.start_from:
+                self._adopt(load_network(weights_path(recipe.start_from)))
+            else:
+                self._adopt(NETWORKS[recipe.variant or "gains"]())
         self.variant = next(name for name, kind in NETWORKS.items() if isinstance(self.network, kind))
         if recipe.variant not in (None, self.variant):
             raise InputError(f"'{recipe.start_from}' is of the variant {self.variant}, not {recipe.variant}.")
@@ -95,7 +98,7 @@ class _Learner:
         recipe, lessons, first = self.recipe, self.lessons, self.steps_done
         rng, steps = np.random.default_rng([recipe.seed, first]), min(ROUND_STEPS, recipe.steps - first)
         length = recipe.keyframe_every or lessons.segment_frames
-        count = -(-lessons.segments_a_round * steps // ROUND_STEPS)
+        count = math.ceil(lessons.segments_a_round * steps / ROUND_STEPS)
         segments = [lessons.practise(self.network, clips, length, rng) for _ in range(count)]
         inputs, targets = (torch.stack(part, dim=1) for part in zip(*segments, strict=True))
         for step in range(first, first + steps):

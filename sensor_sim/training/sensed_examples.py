@@ -36,12 +36,12 @@ class SensedExamples:
     def epoch(self, number: int) -> Iterator[Sensed]:
         """Every training frame once, shuffled, zoomed and mirrored."""
         rng = np.random.default_rng([self.tuning.seed, 1 + number])
-        views = (
-            viewed(example, self._size(example), rng.uniform(1, self.tuning.zoom), rng.random(2), mirror)
-            for example in shuffled(self.trained, rng)
-            for mirror in [rng.random() < 0.5]
-        )
-        return self._sensed(views, rng)
+        return self._sensed((self._augmented(one, rng) for one in shuffled(self.trained, rng)), rng)
+
+    def _augmented(self, example: Example, rng: np.random.Generator) -> Example:
+        mirror = rng.random() < 0.5
+        zoom, anchor = rng.uniform(1, self.tuning.zoom), rng.random(2)
+        return viewed(example, self._size(example), zoom, anchor, mirror)
 
     def in_order(self, clips: Iterable[Clip]) -> Iterator[Sensed]:
         """The same reads at every call."""

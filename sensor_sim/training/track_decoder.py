@@ -40,7 +40,8 @@ def train_transtrack(
     """Train on clips labelled with track ids, and write an adapter for `consumer.weights`."""
     refuse_to_overwrite(Path(out))
     opened = [open_labelled(source, "tracks") for source in sources]
-    class_names = {key: name for source in opened for key, name in source.class_names.items()}
+    # Only the names matter here, and two sources may give one id to different classes.
+    class_names = dict(enumerate(sorted({name for source in opened for name in source.class_names.values()})))
     variant = DetrVariant(replace(settings or ConsumerSettings(), class_names=class_names), False)
     clips = [clip for source in opened for clip in source.clips if clip.labels]
     views = see_clips(clips, variant, np.random.default_rng(tuning.seed), progress)

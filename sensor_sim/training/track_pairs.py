@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from sensor_sim.consumers.transtrack.variants import DetrVariant
 from sensor_sim.errors import InputError
 from sensor_sim.progress import progress_bar
 from sensor_sim.scenes.contract import Clip, Labels
-from sensor_sim.training.examples import batches, in_order
+from sensor_sim.training.examples import in_order
 
 FRAME_GAPS = (1, 2, 3, 5, 5, 7, 10)
 MAX_KEPT_BYTES = 8 * 2**30
@@ -67,7 +68,7 @@ def see_clips(
             smaller = detector_input_shape(*shape, round(max(shape) * _MIRROR_SCALE))
             for view, view_shape in (_plain(clip), shape), (_mirrored(clip, smaller, rng), smaller):
                 views.append([])
-                for batch in batches(view, variant.detector.batch_size):
+                for batch in batched(view, variant.detector.batch_size):
                     with variant.runtime.inference():
                         maps = network.embed(variant.pixel_values([image for image, _ in batch], view_shape))
                         found = network.detect(maps)

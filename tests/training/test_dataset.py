@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -38,12 +39,16 @@ def test_a_loader_stacks_frames_and_their_labels():
         list(sensor_sim.frames(SMALL, max_boxes=2))
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
 def test_workers_share_the_stills_and_change_none(tmp_path):
     for index in range(5):
         (folder := tmp_path / f"class-{index % 2}").mkdir(exist_ok=True)
         Image.new("RGB", (32, 32), (40 * index, 90, 0)).save(folder / f"{index}.png")
     frames = sensor_sim.frames({"source.path": tmp_path, "policy.name": "random"})
-    shared = sorted(DataLoader(frames, batch_size=None, num_workers=2), key=lambda item: item["clip"])
+    # Forked workers need not import PyTorch again. Others would get a pickled copy, so these do too.
+    copy = pickle.loads(pickle.dumps(frames))
+    loader = DataLoader(copy, batch_size=None, num_workers=2, multiprocessing_context="fork")
+    shared = sorted(loader, key=lambda item: item["clip"])
     assert [item["labels"]["class_id"] for item in shared] == [0, 0, 0, 1, 1]
     alone = {item["clip"]: item["image"] for item in frames}
     np.testing.assert_equal({item["clip"]: item["image"].numpy() for item in shared}, alone)

@@ -90,6 +90,12 @@ def test_long_data_is_cut_to_an_equal_share_of_each_clip(monkeypatch):
     assert clips[0][0].image.shape == (23, 40, 3)
 
 
+def test_stills_that_just_fill_the_memory_are_all_kept(monkeypatch):
+    monkeypatch.setattr(footage, "MAX_PIXELS", 2 * 900)
+    stills = Source("stills", "stills", [square_clip(left, frames=1) for left in (2, 30)])
+    assert [len(clip) for clip in load_footage([stills], 900)[0]] == [1, 1]
+
+
 def test_the_oracle_sees_gains_where_the_picture_is_wrong_and_nowhere_else():
     (clips,) = load_footage([SQUARES], 10**6)
     rng, shares = np.random.default_rng(0), []

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -126,6 +127,13 @@ def test_the_command_learns_an_adapter_that_the_consumer_loads(clip, tmp_path):
     assert set(first.track_ids) == set(second.track_ids) == set(range(1, 13))
     with pytest.raises(InputError, match="already exists"):
         train_transtrack([source], out, settings)
+
+
+def test_a_class_is_learnt_though_another_source_gives_its_id_to_another(clip, tmp_path):
+    source, settings = clip
+    people = open_source(source)
+    others = replace(people, clips=[], class_names=dict.fromkeys(people.class_names, "motorbike"))
+    assert train_transtrack([people, others], tmp_path / "out", settings, steps=1).steps == 1
 
 
 @pytest.mark.parametrize(
