@@ -75,9 +75,8 @@ class Checkpoint:
             outputs = self.config["num_classes"]
             usual = imagenet_labels() if outputs == IMAGENET_CLASSES else []
             return output_labels(by_index(self.config.get("label_names") or usual, where), outputs)
-        names = by_index(
-            self.config.get("id2label", ["LABEL_0", "LABEL_1"]), where
-        )  # the default is not saved
+        # transformers does not save its default of two unnamed classes.
+        names = by_index(self.config.get("id2label", ["LABEL_0", "LABEL_1"]), where)
         # transformers gives a head one output a name. If indices are left out, it may also reach the highest.
         highest = max(names, default=0) + 1
         logits = highest + (self.architecture in NO_OBJECT_ARCHITECTURES)
@@ -85,12 +84,16 @@ class Checkpoint:
         return output_labels(names, highest if reaches else len(names))
 
     @cached_property
-    def files(self) -> list[Path]:
-        """The configurations, then the weights."""
+    def _weight_files(self) -> list[Path]:
         index = self.folder / _INDEX
         shards = set(_read_json(index)["weight_map"].values()) if index.is_file() else {_WEIGHTS}
+        return [self.folder / name for name in sorted(shards)]
+
+    @property
+    def files(self) -> list[Path]:
+        """The configurations, then the weights."""
         configurations = [_CONFIG] if self.is_timm else [_CONFIG, _PREPROCESSOR]
-        return [self.folder / name for name in (*configurations, *sorted(shards))]
+        return [self.folder / name for name in configurations] + self._weight_files
 
     @property
     def missing_files(self) -> list[str]:
@@ -114,7 +117,7 @@ class Checkpoint:
 
     def _read(self, getter: Callable[[Any, str], Any]) -> dict[str, Any]:
         tensors: dict[str, Any] = {}
-        for path in self.files[1 if self.is_timm else 2 :]:
+        for path in self._weight_files:
             try:
                 with safe_open(path, "pt") as file:
                     tensors |= {name: getter(file, name) for name in file.keys()}  # noqa: SIM118

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from itertools import batched
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import nn
 
 from sensor_sim.assets import MODELS
@@ -39,13 +41,11 @@ class Classifier(PretrainedConsumer):
     task = "classification"
     tuned_architectures = ("vit", "resnet")
 
-    def __init__(self, settings: ConsumerSettings, min_sensed: float = 0.0) -> None:
+    def __init__(
+        self, settings: ConsumerSettings, min_sensed: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    ) -> None:
         """With fill `drop`, a token is kept if more than `min_sensed` of its area was sensed."""
         super().__init__(settings)
-        if not isinstance(min_sensed, int | float) or not 0 <= min_sensed < 1:
-            raise InputError(
-                f"consumer.options.min_sensed must be a number from 0 to below 1, not {min_sensed!r}."
-            )
         self.min_sensed = min_sensed
         self.drops_tokens = is_plain_vit(self.checkpoint)
         self.batch_size = 8 if self.runtime.device.type == "cpu" else 64
@@ -65,14 +65,20 @@ class Classifier(PretrainedConsumer):
         if self.adapter:
             classes, features = self.adapter.tensors["head.weight"].shape
             self.weight_bytes += (classes - len(self.checkpoint.labels)) * (features + 1)
-        side = self.checkpoint.config.get("image_size", 224)
-        trained_shape = self.checkpoint.preprocessing.trained_shape or np.broadcast_to(side, 2).tolist()
-        tuned_size = self.adapter and self.adapter.details.get("input_size")
-        self.input_size: int = settings.input_size or tuned_size or max(trained_shape)
-        height, width = (1, 1) if self.drops_tokens else trained_shape
-        self._shape = detector_input_shape(height, width, self.input_size)
-        if self.drops_tokens and self.input_size % (patch := self.checkpoint.config["patch_size"]):
+        self.input_size, self._shape = self._choose_input()
+
+    def _choose_input(self) -> tuple[int, tuple[int, int]]:
+        """The long side of the network's input, and its height and width."""
+        config = self.checkpoint.config
+        stated_shape = np.broadcast_to(config.get("image_size", 224), 2).tolist()  # one side, or both
+        height, width = self.checkpoint.preprocessing.trained_shape or stated_shape
+        tuned_size = self.adapter.details.get("input_size") if self.adapter else None
+        size = self.settings.input_size or tuned_size or max(height, width)
+        if not self.drops_tokens:
+            return size, detector_input_shape(height, width, size)
+        if size % (patch := config["patch_size"]):
             raise InputError(f"consumer.input_size must be a multiple of the model's patch, {patch} pixels.")
+        return size, (size, size)
 
     @property
     def labels(self) -> list[str]:
@@ -144,13 +150,15 @@ class Classifier(PretrainedConsumer):
         return _Features(model), head
 
     @property
-    def _is_fused(self) -> bool:
+    def _is_sped_up(self) -> bool:
         return self.drops_tokens or self.checkpoint.architecture == "resnet"
 
     @cached_property
     def _loaded(self) -> tuple[nn.Module, nn.Linear]:
-        network, head = (part.requires_grad_(False).to(self.runtime.device) for part in self.load_network())
-        return (speed_up(network, self.runtime) if self._is_fused else network), head  # type: ignore[return-value]
+        network, head = self.load_network()
+        for part in network, head:
+            part.requires_grad_(False).to(self.runtime.device)
+        return (speed_up(network, self.runtime) if self._is_sped_up else network), head
 
     def network_inputs(self, frames: Sequence[DeliveredFrame]) -> tuple[torch.Tensor, ...]:
         """The arguments of the feature extractor, on its device."""
@@ -164,12 +172,12 @@ class Classifier(PretrainedConsumer):
     def features(self, frames: Sequence[DeliveredFrame]) -> np.ndarray:
         """float32 [frame, feature]: what the head sees."""
         network, head = self._loaded
-        batches = [np.zeros((0, head.in_features), np.float32)]
-        for start in range(0, len(frames), self.batch_size):
-            inputs = self.network_inputs(frames[start : start + self.batch_size])
-            with self.runtime.inference(), self.runtime.autocast(not self._is_fused):
-                batches.append(network(*inputs).float().cpu().numpy())
-        return np.concatenate(batches)
+        features = [np.zeros((0, head.in_features), np.float32)]
+        for batch in batched(frames, self.batch_size):
+            inputs = self.network_inputs(batch)
+            with self.runtime.inference(), self.runtime.autocast(not self._is_sped_up):
+                features.append(network(*inputs).float().cpu().numpy())
+        return np.concatenate(features)
 
     def logits(self, frames: Sequence[DeliveredFrame]) -> np.ndarray:
         """float32 [frame, label]."""
@@ -208,6 +216,7 @@ class _Features(nn.Module):
 
 
 def linear_head(weight: np.ndarray, bias: np.ndarray) -> nn.Linear:
+    """A float32 layer with these values. `weight` is [class, feature]."""
     head = nn.Linear(weight.shape[1], len(bias), device="meta")
     head.load_state_dict(
         {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias).float()}, assign=True

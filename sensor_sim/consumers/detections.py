@@ -53,7 +53,9 @@ def from_queries(logits: np.ndarray, boxes_cxcywh: np.ndarray, classes: int) -> 
 def from_anchors(boxes_cxcywh: np.ndarray, probabilities: np.ndarray) -> Found:
     """YOLO's [anchor, 4] and [anchor, class]. A box gives way to a better, overlapping one of its class."""
     boxes, scores, labels = _from_centres(boxes_cxcywh), probabilities.max(-1), probabilities.argmax(-1)
-    waiting, kept = np.argsort(-scores, kind="stable")[: (scores > _LEAST_SCORE).sum()], list[int]()
+    best_first = np.argsort(-scores, kind="stable")
+    waiting = best_first[scores[best_first] > _LEAST_SCORE]
+    kept: list[int] = []
     while len(waiting) and len(kept) < _MOST_DETECTIONS:
         best, waiting = waiting[0], waiting[1:]
         kept.append(best)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -59,17 +60,18 @@ class Detector(PretrainedConsumer):
         return self._cost(frame).activation_bytes
 
     def _cost(self, frame: DeliveredFrame) -> Cost:
-        shape, config = self.input_shape(*frame.image.shape[:2]), self.checkpoint.config
+        shape = self.input_shape(*frame.image.shape[:2])
         if shape not in self._cost_by_shape:
-            self._cost_by_shape[shape] = (
-                Cost(
-                    detr_macs(config, self._backbone, len(self.checkpoint.labels), *shape),
-                    detr_activations(config, self._backbone, *shape),
-                )
-                if self._is_resnet_detr
-                else measure(lambda: self._forward([frame.image], shape))
-            )
+            self._cost_by_shape[shape] = self._count_cost(frame.image, shape)
         return self._cost_by_shape[shape]
+
+    def _count_cost(self, image: np.ndarray, shape: tuple[int, int]) -> Cost:
+        if self._is_resnet_detr:
+            config, classes = self.checkpoint.config, len(self.checkpoint.labels)
+            macs = detr_macs(config, self._backbone, classes, *shape)
+            return Cost(macs, detr_activations(config, self._backbone, *shape))
+        network = self._network  # loaded first, or applying `consumer.weights` would count as a frame's work
+        return measure(lambda: self._forward(network, [image], shape))
 
     def load_network(self) -> Any:
         """A new float32 copy of the transformers model, with `consumer.weights` applied."""
@@ -83,9 +85,8 @@ class Detector(PretrainedConsumer):
         model = self.load_network().requires_grad_(False)
         return speed_up_detr(model, self.runtime) if self._is_resnet_detr else model.to(self.runtime.device)
 
-    def _forward(self, images: list[np.ndarray], shape: tuple[int, int]) -> Any:
+    def _forward(self, network: Any, images: list[np.ndarray], shape: tuple[int, int]) -> Any:
         pixel_values = self.checkpoint.pixel_values(images, shape, self.runtime.device)
-        network = self._network
         with self.runtime.autocast(not self._is_resnet_detr):
             return network(pixel_values=pixel_values)
 
@@ -96,12 +97,12 @@ class Detector(PretrainedConsumer):
             by_shape[self.input_shape(*frame.image.shape[:2])].append(index)
         outputs = {}
         for shape, indices in by_shape.items():
-            for start in range(0, len(indices), self.batch_size):
-                batch = indices[start : start + self.batch_size]
+            for batch in batched(indices, self.batch_size):
                 with self.runtime.inference():
-                    result = self._forward([frames[index].image for index in batch], shape)
+                    result = self._forward(self._network, [frames[index].image for index in batch], shape)
                 logits, boxes = result.logits.float().cpu().numpy(), result.pred_boxes.float().cpu().numpy()
                 for row, index in enumerate(batch):
                     found = from_queries(logits[row], boxes[row], len(self.label_ids))
-                    outputs[index] = found.output(frames[index].image.shape[1::-1], self.label_ids)
+                    height, width, _ = frames[index].image.shape
+                    outputs[index] = found.output((width, height), self.label_ids)
         return [outputs[index] for index in range(len(frames))]

@@ -66,13 +66,13 @@ def class_ids(labels: Sequence[str], settings: ConsumerSettings) -> list[int | N
     """The class id of each of a network's outputs; None if the source has no such class."""
     # ImageNet goes by index: its names vary between lists, and two classes share "crane".
     if settings.class_set == "imagenet" and len(labels) - IMAGENET_CLASSES in (0, 1):
-        return [None] * (len(labels) - IMAGENET_CLASSES) + list(
-            range(IMAGENET_CLASSES)
-        )  # background is first
+        background: list[int | None] = [None] * (len(labels) - IMAGENET_CLASSES)
+        return [*background, *range(IMAGENET_CLASSES)]
     return match_classes(labels, settings.class_names) if settings.class_names else list(range(len(labels)))
 
 
 def detected_class_ids(labels: Sequence[str], settings: ConsumerSettings, model: str) -> list[int | None]:
+    """Like `class_ids`, but a detector that knows none of the source's classes is refused."""
     ids = class_ids(labels, settings)
     if all(class_id is None for class_id in ids):
         raise InputError(

@@ -4,6 +4,7 @@ Convolutions, linear layers and both products of attention count; norms, ReLUs a
 Activations are the input and output of each such layer, at one byte a value. Attention keeps no scores.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -79,7 +80,7 @@ class _Convolution(NamedTuple):
 
 def _resnet_convolutions(config: Config, height: int, width: int) -> Iterator[_Convolution]:
     def places(stride: int) -> int:
-        return -(-height // stride) * -(-width // stride)
+        return math.ceil(height / stride) * math.ceil(width / stride)
 
     channels, stride = config["embedding_size"], 4
     yield _Convolution(7 * 7, 3, channels, places(1), places(2))

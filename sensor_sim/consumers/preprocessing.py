@@ -48,8 +48,12 @@ class Preprocessing:
         size = self.settings.get("size")
         if self._processor and (size or self.settings.get("crop_size")):
             return self._processor(np.zeros((64, 64, 3), np.uint8))["pixel_values"][0].shape[-2:]
-        if not isinstance(size, dict):
-            return (size, size) if isinstance(size, int) else size and tuple(size)
+        if not size:
+            return None
+        if isinstance(size, int):
+            return size, size
+        if isinstance(size, list):
+            return size[0], size[1]
         return size.get("height") or size["shortest_edge"], size.get("width") or size["shortest_edge"]
 
     @property

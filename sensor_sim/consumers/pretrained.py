@@ -8,7 +8,7 @@ from pathlib import Path
 import xxhash
 
 from sensor_sim.consumers.adapters import Adapter
-from sensor_sim.consumers.checkpoint import Checkpoint, find_checkpoint
+from sensor_sim.consumers.checkpoint import find_checkpoint
 from sensor_sim.consumers.contract import Consumer, ConsumerSettings
 from sensor_sim.consumers.runtime import Runtime, choose_runtime
 from sensor_sim.digest import digest_files
@@ -59,12 +59,12 @@ class PretrainedConsumer(Consumer):
         """Whatever else decides the outputs, as JSON can hold it."""
 
     def fingerprint(self) -> str:
-        return fingerprint(self.checkpoint, self.runtime, self.task, self._adapter_digest, self._choices())
+        return network_digest(
+            self.runtime, self.checkpoint.digest, self.task, self._adapter_digest, self._choices()
+        )
 
 
-def fingerprint(checkpoint: Checkpoint, runtime: Runtime, *choices: object) -> str:
-    """A digest of a checkpoint's bytes, the arithmetic used on them, and any choices that JSON can hold."""
+def network_digest(runtime: Runtime, *choices: object) -> str:
+    """A digest of the arithmetic that a network runs in, and of any choices that JSON can hold."""
     libraries = [version("torch"), version("transformers")]
-    return xxhash.xxh3_128_hexdigest(
-        json.dumps([checkpoint.digest, str(runtime), libraries, choices]).encode()
-    )
+    return xxhash.xxh3_128_hexdigest(json.dumps([str(runtime), libraries, choices]).encode())

@@ -22,6 +22,7 @@ class Runtime:
 
     @contextmanager
     def inference(self) -> Iterator[None]:
+        """Run without gradients, and with all the bits of float32."""
         # cuDNN by default, and the others if the caller has allowed it, would round float32 to fewer bits.
         backends: Any = torch.backends
         parts = backends.cudnn.conv, backends.cuda.matmul, backends.mkldnn.conv, backends.mkldnn.matmul
@@ -58,7 +59,9 @@ def _computes(device: str) -> bool:
 
 def _choose_device(name: str) -> torch.device:
     available = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    available += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if torch.backends.mps.is_available():
+        available.append("mps")
+    available.append("cpu")
     wanted = [one for one in available if name in ("auto", one, one.partition(":")[0])]
     if chosen := next(filter(_computes, wanted), None):
         return torch.device(chosen)
@@ -71,15 +74,19 @@ def _fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":  # tensor cores take bfloat16 from compute capability 8, float16 from 7
         major, _ = torch.cuda.get_device_capability(device)
         return torch.bfloat16 if major >= 8 else torch.float16 if major == 7 else torch.float32
-    if device.type == "cpu" and has_onednn(torch.bfloat16) and torch.cpu._is_avx512_bf16_supported():
+    if device.type == "cpu" and has_onednn(torch.bfloat16) and _cpu_has("avx512_bf16"):
         return torch.bfloat16
     return torch.float32
 
 
+def _cpu_has(instructions: str) -> bool:
+    return torch.cpu.get_capabilities().get(instructions, False)
+
+
 def has_onednn(dtype: torch.dtype) -> bool:
     """Whether oneDNN's x86 kernels accept this type, be it by emulation."""
-    if not (torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()):
+    if not (torch.backends.mkldnn.is_available() and _cpu_has("avx2")):
         return False
-    return dtype == torch.float32 or (
-        dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+    if dtype == torch.bfloat16:
+        return torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return dtype == torch.float32

@@ -122,7 +122,7 @@ def test_counting_and_fingerprinting_read_no_tensor(consumer_class, monkeypatch)
 
 
 def test_auto_precision_is_float32_without_bfloat16_instructions(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx512_f": True})
     assert runtime.choose_runtime("cpu").dtype == torch.float32
     with pytest.raises(InputError, match="no 'cuda:99' here"):
         runtime.choose_runtime("cuda:99")

@@ -10,6 +10,7 @@ from sensor_sim.consumers.classifiers import ResNetClassifier, VitClassifier
 from sensor_sim.consumers.contract import ConsumerSettings, DeliveredFrame
 from sensor_sim.consumers.vit import sensed_tokens
 from sensor_sim.errors import InputError
+from sensor_sim.plugins import construct
 from sensor_sim.scenario.source import SourceSettings
 from sensor_sim.scenes.open import open_source
 from tests.consumers.tiny_models import counted_macs, noise, normalized, save_tiny
@@ -78,6 +79,12 @@ def test_a_token_is_kept_by_the_exact_share_of_its_area_that_was_sensed(height, 
     keep = np.random.default_rng(height * width).random((height, width)) < 0.3
     fine = keep.repeat(side, 0).repeat(side, 1).reshape(side, height, side, width)
     assert sensed_tokens(keep, side, least).tolist() == (fine.mean((1, 3)) > least).ravel().tolist()
+
+
+@pytest.mark.parametrize("min_sensed", [-0.1, 1, "half"])
+def test_min_sensed_must_be_a_share_below_one(min_sensed):
+    with pytest.raises(InputError, match=r"consumer\.options\.min_sensed"):
+        construct("consumer.options", VitClassifier, ConsumerSettings(), options={"min_sensed": min_sensed})
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import transformers as hf
 from skimage import data as photos
 
 from sensor_sim.consumers import acceleration
+from sensor_sim.consumers.adapters import Adapter
 from sensor_sim.consumers.contract import ConsumerSettings, DeliveredFrame
 from sensor_sim.consumers.detections import detector_input_shape
 from sensor_sim.consumers.detector import Detector
@@ -83,6 +84,15 @@ def test_macs_are_what_torch_counts(architecture, tmp_path):
     reference, image = save_tiny(architecture, tmp_path), noise(67, 131)
     expected = counted_macs(lambda: reference(normalized(image)))
     assert detector(tmp_path).macs(DeliveredFrame(image)) == expected
+
+
+def test_applying_trained_changes_is_not_counted_as_a_frames_work(tmp_path):
+    save_tiny("conditional_detr", tmp_path)
+    plain, frame = detector(tmp_path), DeliveredFrame(noise(64, 64))
+    name = "class_labels_classifier.weight"
+    changes = Adapter({f"up.{name}": np.zeros((4, 2)), f"down.{name}": np.zeros((2, 32))})
+    changes.save(tmp_path / "tuned", "detection", plain.checkpoint)
+    assert detector(tmp_path, weights=str(tmp_path / "tuned")).macs(frame) == plain.macs(frame)
 
 
 @pytest.mark.parametrize("architecture", PROCESSORS)

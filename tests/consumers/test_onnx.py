@@ -192,7 +192,9 @@ def test_work_that_cannot_be_counted_has_to_be_stated(tmp_path):
 def test_mistakes_are_named(small, tmp_path):
     (broken := tmp_path / "broken.onnx").write_text("version https://git-lfs")
     yolo, raw = constant(tmp_path / "yolo.onnx", ANCHORS.T), constant(tmp_path / "raw.onnx", ANCHORS.T - 9)
+    grey = constant(tmp_path / "grey.onnx", [1, 2], image=(1, 1, 8, 8))
     for kind, path, settings, options, message in [
+        (OnnxClassifier, grey, {}, {"mean": [0.4, 0.5, 0.6]}, "one number each"),
         (OnnxClassifier, broken, {}, {}, "cannot be loaded"),
         (OnnxClassifier, tmp_path / "gone.onnx", {}, {}, "no file"),
         (OnnxClassifier, small, {"input_size": 64}, {}, "only 32x32"),
@@ -211,7 +213,8 @@ def test_mistakes_are_named(small, tmp_path):
 def test_a_run_follows_new_weights_in_the_file_beside_the_graph(small, tmp_path):
     (tmp_path / "labels.txt").write_text("a\r\nb\r\nc\r\nd\r\ne\r\n\r\n", "utf-8-sig")
     consumer = {"name": "resnet18", "model": str(small), "options": {"labels": str(tmp_path / "labels.txt")}}
-    scenario = sensor_sim.load_scenario({"consumer": consumer, "source.frames": 2, "policy.name": "full"})
+    settings = {"consumer": consumer, "source.frames": 2, "sensor.size": "64x48", "policy.name": "full"}
+    scenario = sensor_sim.load_scenario(settings)
     model = onnx.load(small)
     for favourite in (1, 3):
         bias = next(tensor for tensor in model.graph.initializer if list(tensor.dims) == [5])

@@ -59,6 +59,8 @@ class OnnxConsumer(Consumer):
             raise graph.fault(f"uses {operator}, whose MACs cannot be counted. State consumer.options.macs.")
         if graph.takes_bytes and (mean, std) != (None, None):
             raise graph.fault("takes uint8 pixels, so consumer.options.mean and std do not apply.")
+        if graph.grey and (isinstance(mean, list) or isinstance(std, list)):
+            raise graph.fault("takes one channel, so consumer.options.mean and std take one number each.")
         self._costs: dict[tuple[int, ...], tuple[int, list[int]]] = {}
         self._mean, self._std, self._channels = mean, std, channels
         self._usual_scaling: tuple[Any, Any] = IMAGENET_SCALING
@@ -66,9 +68,8 @@ class OnnxConsumer(Consumer):
         self._preprocessing = None
         if self._beside and (self._beside.folder / "preprocessor_config.json").is_file():
             self._preprocessing = self._beside.preprocessing
-        self._follows_files = (
-            self._preprocessing and (mean, std, channels) == (None,) * 3 and not graph.takes_bytes
-        )
+        states_scaling = (mean, std, channels) != (None, None, None)
+        self._follows_files = self._preprocessing is not None and not (states_scaling or graph.takes_bytes)
         self._names = self._find_names(labels)
 
     def _find_names(self, labels: Labels) -> dict[int, str]:
@@ -112,11 +113,14 @@ class OnnxConsumer(Consumer):
         return self._mean or 0.0, self._std or 1.0
 
     def _describe(self, kind: str) -> None:
-        scaling = "uint8 pixels" if self.graph.takes_bytes else "mean {} and std {}".format(*self._scaling())
-        scaling = "its preprocessor_config.json" if self._follows_files else scaling
-        self.description = (
-            f"{self.graph.path.name} as {kind}, with {scaling}{', BGR' * (self._channels == 'bgr')}"
-        )
+        if self.graph.takes_bytes:
+            scaling = "uint8 pixels"
+        elif self._follows_files:
+            scaling = "its preprocessor_config.json"
+        else:
+            scaling = "mean {} and std {}".format(*self._scaling())
+        order = ", BGR" if self._channels == "bgr" else ""
+        self.description = f"{self.graph.path.name} as {kind}, with {scaling}{order}"
 
     def _pixels(self, image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """[height, width, channel], as the network takes them."""
@@ -125,9 +129,12 @@ class OnnxConsumer(Consumer):
         pixels = np.asarray(Image.fromarray(image).resize(shape[::-1], Image.Resampling.BILINEAR))
         if self.graph.grey:
             pixels = np.rint(pixels @ _LUMA)[..., None]
-        pixels = pixels[..., ::-1] if self._channels == "bgr" else pixels
+        if self._channels == "bgr":
+            pixels = pixels[..., ::-1]
+        if self.graph.takes_bytes:
+            return pixels
         mean, std = (np.array(values, np.float32) for values in self._scaling())
-        return pixels if self.graph.takes_bytes else (pixels / np.float32(255) - mean) / std
+        return (pixels / np.float32(255) - mean) / std
 
     def _input(self, image: np.ndarray) -> np.ndarray:
         return self._pixels(image, self.input_shape(*image.shape[:2]))
@@ -192,9 +199,8 @@ class OnnxClassifier(OnnxConsumer):
                 "If it detects objects, set consumer.name=onnx-detector."
             )
         if not self._names and len(scores) - IMAGENET_CLASSES in (0, 1):
-            self._names = dict(
-                enumerate(["background"] * (len(scores) - IMAGENET_CLASSES) + imagenet_labels())
-            )
+            background = ["background"] * (len(scores) - IMAGENET_CLASSES)
+            self._names = dict(enumerate(background + imagenet_labels()))
         names = self._labels(len(scores))
         self.class_names = settings.class_names or dict(enumerate(names))
         self._label_ids = class_ids(names, settings)

@@ -103,7 +103,8 @@ def uncounted_operators(nodes: Sequence[NodeProto], nested: bool = False) -> Ite
         name = _operator(node)
         free = name.startswith("com.microsoft.") and name.endswith(_FREE_ENDINGS) and "MatMul" not in name
         if _is_counted(node):
-            yield from [f"{name} inside a branch or loop"] * nested
+            if nested:
+                yield f"{name} inside a branch or loop"
         elif name in _UNCOUNTED or ("." in name and not free) or (name == "Einsum" and len(node.input) > 2):
             yield name
         for attribute in node.attribute:

@@ -1,6 +1,7 @@
 """ONNX detectors with the outputs of DETR or of YOLO."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,11 @@ _YOLO_SIDE, _YOLO_STRIDE, _YOLO_PADDING = 640, 32, 114
 _YOLO_CONFIDENT_SCORE = 0.25  # Ultralytics' own default
 _MOST_ROWS = 1000
 """Of finished detections. A YOLO has more anchors than this from 128x128 pixels."""
+
+
+def _holds_finished_detections(output: np.ndarray) -> bool:
+    """A few rows of corners, a score and a whole class number."""
+    return output.shape[1] == 6 and len(output) <= _MOST_ROWS and not (output[:, 5] % 1).any()
 
 
 class OnnxDetector(OnnxConsumer):
@@ -42,7 +48,8 @@ class OnnxDetector(OnnxConsumer):
         probe_shape = self._trained_shape or (256, 256)
         noise = np.random.default_rng(0).integers(0, 256, (*probe_shape, 3), np.uint8)
         outputs = self._outputs(self._pixels(noise, probe_shape))
-        self._is_yolo = not layout.startswith("detr") if layout else not self._has_queries(outputs)
+        is_detr = layout.startswith("detr") if layout else self._has_queries(outputs)
+        self._is_yolo = not is_detr
         if self._is_yolo:
             self._usual_scaling, self.confident_score = UNIT_SCALING, _YOLO_CONFIDENT_SCORE
             self._layout, classes = self._yolo_layout(outputs[0], layout)
@@ -69,6 +76,7 @@ class OnnxDetector(OnnxConsumer):
 
     @staticmethod
     def _has_queries(outputs: list[np.ndarray]) -> bool:
+        """Whether the first two are a DETR's logits and boxes, in either order."""
         pair = outputs[:2]
         return (
             [one.ndim for one in pair] == [2, 2]
@@ -76,34 +84,40 @@ class OnnxDetector(OnnxConsumer):
             and any(one.shape[1] == 4 for one in pair)
         )
 
+    @property
+    def _named_classes(self) -> int:
+        """How many classes the labels reach; 0 without labels."""
+        return max(self._names, default=-1) + 1
+
     def _detr_layout(self, outputs: list[np.ndarray], layout: Layout | None) -> tuple[Layout, int]:
+        """The layout, unless it is given, and the number of classes."""
         if not self._has_queries(outputs):
             raise self._unknown_layout(outputs)
-        named_first = any(word in self.graph.output_names[0].lower() for word in ("box", "dets"))
-        self._boxes_at = int(outputs[1].shape[1] == 4 and not named_first)
+        first_is_named_boxes = any(word in self.graph.output_names[0].lower() for word in ("box", "dets"))
+        self._boxes_at = 1 if outputs[1].shape[1] == 4 and not first_is_named_boxes else 0
         logits = outputs[1 - self._boxes_at].shape[1]
         if not layout and self._beside:
             layout = "detr" if self._beside.architecture in NO_OBJECT_ARCHITECTURES else "detr-sigmoid"
-        layout = layout or ("detr-sigmoid" if max(self._names, default=-1) + 1 == logits else "detr")
+        layout = layout or ("detr-sigmoid" if self._named_classes == logits else "detr")
         if layout == "detr":
             self._names.pop(logits - 1, None)  # some lists name "no object" too
         return layout, logits - (layout == "detr")
 
     def _yolo_layout(self, output: np.ndarray, layout: Layout | None) -> tuple[Layout, int]:
-        classes = max(self._names, default=-1) + 1
+        """The layout, unless it is given, and the number of classes."""
+        classes = self._named_classes
         if output.ndim != 2 or (len(output) == 1 and not layout):
             raise self._unknown_layout([output])
-        rows = output.shape[1] == 6 and len(output) <= _MOST_ROWS and not (output[:, 5] % 1).any()
-        if layout == "end-to-end" or (rows and not layout):
+        if layout == "end-to-end" or (not layout and _holds_finished_detections(output)):
             if not classes:
                 raise self.graph.fault("does not name its classes. Give them in consumer.options.labels.")
             if output.shape[1] != 6:
                 raise self._unknown_layout([output])
             return "end-to-end", classes
-        fitting = [side - classes in (4, 5) for side in output.shape]
-        self._anchors_last = (
-            fitting[0] if classes and fitting[0] != fitting[1] else len(output) < output.shape[1]
-        )
+        # An anchor has a box, perhaps an objectness, and a score a class. Failing that, anchors are the more.
+        fits_first, fits_last = (side - classes in (4, 5) for side in output.shape)
+        labels_decide = classes > 0 and fits_first != fits_last
+        self._anchors_last = fits_first if labels_decide else output.shape[0] < output.shape[1]
         anchors = output.T if self._anchors_last else output
         has_objectness = anchors.shape[1] == 5 + classes if classes else not self._anchors_last
         layout = layout or ("yolov5" if has_objectness else "yolov8")
@@ -132,7 +146,7 @@ class OnnxDetector(OnnxConsumer):
     def _padded_shape(self, height: int, width: int) -> tuple[int, int]:
         rows, columns = self.input_shape(height, width)
         stride = (self._stated("stride") or _YOLO_STRIDE) if self._is_yolo else 1
-        return self.graph.fixed_shape or (rows + -rows % stride, columns + -columns % stride)
+        return self.graph.fixed_shape or (ceil(rows / stride) * stride, ceil(columns / stride) * stride)
 
     def _margins(self, height: int, width: int) -> np.ndarray:
         """Above and left of the frame, in the input."""
@@ -152,16 +166,16 @@ class OnnxDetector(OnnxConsumer):
         return [self._detect(frame.image) for frame in frames]
 
     def _detect(self, image: np.ndarray) -> Output:
-        outputs, (height, width) = self._outputs(self._input(image)), image.shape[:2]
+        height, width, _ = image.shape
+        outputs = self._outputs(self._input(image))
         if not self._is_yolo:
             found = from_queries(outputs[1 - self._boxes_at], outputs[self._boxes_at], len(self._label_ids))
             return found.output((width, height), self._label_ids)
         found = self._yolo_boxes(outputs[0], self._padded_shape(height, width))
         rows, columns = self.input_shape(height, width)
         near = found.boxes_xywh[:, :2] - self._margins(height, width)[::-1]
-        near, far = (
-            ends.clip(0, [columns, rows]) for ends in (near, near + found.boxes_xywh[:, 2:].clip(min=0))
-        )
+        far = near + found.boxes_xywh[:, 2:].clip(min=0)
+        near, far = near.clip(0, [columns, rows]), far.clip(0, [columns, rows])
         inside = found._replace(boxes_xywh=np.hstack([near, far - near]).astype(np.float32))
         return inside.output((width / columns, height / rows), self._label_ids)
 
@@ -174,6 +188,5 @@ class OnnxDetector(OnnxConsumer):
             return found
         anchors = output.T if self._anchors_last else output
         probabilities = anchors[:, 4:5] * anchors[:, 5:] if self._layout == "yolov5" else anchors[:, 4:]
-        return from_anchors(
-            anchors[:, :4] * (np.tile(shape[::-1], 2) if self._in_shares else 1), probabilities
-        )
+        boxes = anchors[:, :4] * np.tile(shape[::-1], 2) if self._in_shares else anchors[:, :4]
+        return from_anchors(boxes, probabilities)

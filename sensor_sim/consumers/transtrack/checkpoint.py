@@ -8,9 +8,18 @@ from torch import Tensor
 
 from sensor_sim.errors import InputError
 
+_OLD_FORMAT_START = b"\x80\x02\x8a\x0a"  # of the pickled magic number; newer checkpoints are zip files
+
 
 def read_checkpoint(path: Path) -> dict[str, Tensor]:
     """The network's tensors by the authors' names. Optimiser state and `args` are dropped."""
+    with path.open("rb") as file:
+        if file.read(len(_OLD_FORMAT_START)) == _OLD_FORMAT_START:
+            raise InputError(
+                f"consumer.model: {path} is in the format before PyTorch 1.6, which PyTorch cannot read "
+                "without running any code that it holds. If you trust the file, save a copy with "
+                "torch.save(torch.load(OLD, map_location='cpu', weights_only=False), NEW), and name the copy."
+            )
     try:
         # `args` is a Namespace, which only holds attributes. torch refuses every other class or function.
         with torch.serialization.safe_globals([argparse.Namespace]):

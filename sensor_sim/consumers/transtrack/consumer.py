@@ -1,16 +1,18 @@
 """TransTrack as a consumer."""
 
-import json
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import batched
+from typing import Annotated
 
 import numpy as np
 import torch
-import xxhash
+from pydantic import Field, NonNegativeInt
 from torch import Tensor
 
 from sensor_sim.consumers.contract import Consumer, ConsumerSettings, DeliveredFrame, Output
 from sensor_sim.consumers.detections import detector_input_shape
+from sensor_sim.consumers.pretrained import network_digest
 from sensor_sim.consumers.transtrack.association import MAX_MISSED_FRAMES, Association
 from sensor_sim.consumers.transtrack.boxes import corners
 from sensor_sim.consumers.transtrack.method import ClipPass, TrackingNetwork
@@ -28,12 +30,15 @@ class TransTrack(Consumer):
         self,
         settings: ConsumerSettings,
         track_decoder: bool = True,
-        score_threshold: float | None = None,
-        max_missed_frames: int = MAX_MISSED_FRAMES,
+        score_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None,
+        max_missed_frames: NonNegativeInt = MAX_MISSED_FRAMES,
     ) -> None:
         """Without `track_decoder`, detections are matched to the boxes where tracks were last seen."""
         super().__init__(settings)
-        _check_options(settings, track_decoder, score_threshold, max_missed_frames)
+        if settings.weights and not track_decoder:
+            raise InputError(
+                "consumer.weights is a track decoder, but consumer.options.track_decoder is false."
+            )
         self._variant = choose_variant(settings, track_decoder)
         self.use_track_decoder = track_decoder
         self.score_threshold = score_threshold or self._variant.score_threshold
@@ -54,7 +59,7 @@ class TransTrack(Consumer):
     def fingerprint(self) -> str:
         options = self.use_track_decoder, self.score_threshold, self.max_missed_frames
         choices = self.task, self.settings.input_size, self._variant.class_id_of_output, options
-        return xxhash.xxh3_128_hexdigest(json.dumps([self._variant.identity(), choices]).encode())
+        return network_digest(self._variant.runtime, self._variant.identity(), choices)
 
     def input_shape(self, height: int, width: int) -> tuple[int, int]:
         return detector_input_shape(height, width, self.settings.input_size)
@@ -72,13 +77,12 @@ class TransTrack(Consumer):
     def infer(self, frames: Sequence[DeliveredFrame]) -> list[Output]:
         self._pass = self._pass or ClipPass(self._network, self.use_track_decoder)
         outputs = []
-        for start in range(0, len(frames), self.batch_size):
-            images = [frame.image for frame in frames[start : start + self.batch_size]]
+        for batch in batched(frames, self.batch_size):
+            images = [frame.image for frame in batch]
             size = images[0].shape[:2]
+            pixels = self._variant.pixel_values(images, self.input_shape(*size))
             with self._variant.runtime.inference():
-                objects, moved = self._pass.advance(
-                    self._variant.pixel_values(images, self.input_shape(*size))
-                )
+                objects, moved = self._pass.advance(pixels)
             boxes, probabilities = objects.boxes.cpu(), objects.probabilities.cpu()
             for index in range(len(images)):
                 if moved is not None:
@@ -90,23 +94,8 @@ class TransTrack(Consumer):
         tracked = self._variant.class_id_of_output
         scores, best = probabilities[:, list(tracked)].max(-1)
         slots = (scores >= self.score_threshold).nonzero()[:, 0]
-        boxes, class_ids = boxes[slots], np.array(list(tracked.values()), np.int64)[best[slots].numpy()]
+        boxes = boxes[slots]
+        class_ids = np.array(list(tracked.values()), np.int64)[best[slots].numpy()]
         track_ids = self._association.assign_ids(boxes, class_ids.tolist(), slots.tolist())
         boxes_xywh = torch.cat([corners(boxes)[0], boxes[:, 2:]], 1) * torch.tensor([width, height] * 2)
         return Output(None, boxes_xywh.numpy(), scores[slots].numpy(), class_ids, track_ids)
-
-
-def _check_options(
-    settings: ConsumerSettings, track_decoder: bool, score_threshold: float | None, max_missed_frames: int
-) -> None:
-    def refuse(option: str, wanted: str, value: object) -> InputError:
-        return InputError(f"consumer.options.{option} must be {wanted}, not {value!r}.")
-
-    if not isinstance(track_decoder, bool):
-        raise refuse("track_decoder", "true or false", track_decoder)
-    if score_threshold is not None and not (isinstance(score_threshold, float) and 0 < score_threshold < 1):
-        raise refuse("score_threshold", "a number between 0 and 1", score_threshold)
-    if type(max_missed_frames) is not int or max_missed_frames < 0:
-        raise refuse("max_missed_frames", "a whole number from 0", max_missed_frames)
-    if settings.weights and not track_decoder:
-        raise InputError("consumer.weights is a track decoder, but consumer.options.track_decoder is false.")

@@ -1,5 +1,6 @@
 """The network of the TransTrack paper: Deformable DETR with two frames' features and a second decoder."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,13 @@ from sensor_sim.errors import InputError
 LAYERS = 6
 _STRIDES = (8, 16, 32, 64)
 _AUTHORS_BACKBONE = "backbone.0.body."
+_TRACK_DECODER = "transformer.decoder_track."
 _BOX_HEADS, _BOX_HEADS_AGAIN = "bbox_embed.", "transformer.decoder.bbox_embed."
+
+
+def _cell_counts(height: int, width: int) -> list[int]:
+    """Of each level's feature map."""
+    return [math.ceil(height / stride) * math.ceil(width / stride) for stride in _STRIDES]
 
 
 def _stack(layer: type[nn.Module]) -> nn.Module:
@@ -115,7 +122,7 @@ class DeformableNetwork(TrackingNetwork):
 
     def macs(self, height: int, width: int, with_track_decoder: bool) -> int:
         """Of one frame. The previous frame's projections are kept, not computed again."""
-        cells = [-(-height // stride) * -(-width // stride) for stride in _STRIDES]
+        cells = _cell_counts(height, width)
         tokens, slots = sum(cells), self.query_embed.num_embeddings
         projections = sum(
             count * projection.get_parameter("0.weight").numel()
@@ -130,7 +137,7 @@ class DeformableNetwork(TrackingNetwork):
 
     def activation_bytes(self, height: int, width: int, with_track_decoder: bool) -> list[int]:
         """Deformable attention is taken to move as much as dense attention that keeps no scores."""
-        tokens = sum(-(-height // stride) * -(-width // stride) for stride in _STRIDES)
+        tokens = sum(_cell_counts(height, width))
         slots, hidden = self.query_embed.num_embeddings, FEED_FORWARD_WIDTH
         decoder = attention_activations(slots, slots, WIDTH) + encoder_layer_activations(
             slots, tokens, WIDTH, hidden
@@ -140,6 +147,12 @@ class DeformableNetwork(TrackingNetwork):
             *LAYERS * encoder_layer_activations(tokens, tokens, WIDTH, hidden),
             *LAYERS * (1 + with_track_decoder) * decoder,
         ]
+
+
+def weight_count(tensors: dict[str, Tensor], with_track_decoder: bool) -> int:
+    """Of the authors' tensors that are used. The box heads are stored twice, and count once."""
+    unused = (_BOX_HEADS_AGAIN,) if with_track_decoder else (_BOX_HEADS_AGAIN, _TRACK_DECODER)
+    return sum(tensor.numel() for name, tensor in tensors.items() if not name.startswith(unused))
 
 
 def load_deformable(tensors: dict[str, Tensor], path: Path, runtime: Runtime) -> DeformableNetwork:

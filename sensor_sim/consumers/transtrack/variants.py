@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,7 @@ from sensor_sim.consumers.networks import backbone_config
 from sensor_sim.consumers.pretrained import check_input_size
 from sensor_sim.consumers.runtime import Runtime, choose_runtime
 from sensor_sim.consumers.transtrack.checkpoint import read_checkpoint
-from sensor_sim.consumers.transtrack.deformable_network import load_deformable
+from sensor_sim.consumers.transtrack.deformable_network import load_deformable, weight_count
 from sensor_sim.consumers.transtrack.detr_network import DetrNetwork
 from sensor_sim.consumers.transtrack.detr_track_decoder import (
     track_decoder_activations,
@@ -46,7 +45,7 @@ class Variant(ABC):
 
     @abstractmethod
     def identity(self) -> object:
-        """What decides the network's outputs, as JSON can hold it."""
+        """What decides the network's outputs besides its runtime, as JSON can hold it."""
 
     @abstractmethod
     def network(self) -> TrackingNetwork: ...
@@ -138,13 +137,10 @@ class DeformableVariant(Variant):
         self._use_track_decoder = use_track_decoder
         tensors = read_checkpoint(self._path)
         self._network = load_deformable(tensors, self._path, self.runtime)
-        used = (
-            tensor for name, tensor in tensors.items() if use_track_decoder or "decoder_track" not in name
-        )
-        self.weight_bytes = sum(tensor.numel() for tensor in used)
+        self.weight_bytes = weight_count(tensors, use_track_decoder)
 
     def identity(self) -> object:
-        return digest_files([self._path]), str(self.runtime), version("torch"), version("transformers")
+        return digest_files([self._path])
 
     def network(self) -> TrackingNetwork:
         return self._network

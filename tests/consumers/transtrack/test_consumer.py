@@ -14,6 +14,7 @@ from sensor_sim.consumers.transtrack.detr_track_decoder import DetrTrackDecoder
 from sensor_sim.consumers.transtrack.method import ClipPass, Objects
 from sensor_sim.consumers.transtrack.variants import ADAPTER_KIND, SHIPPED_ADAPTER, DetrVariant
 from sensor_sim.errors import InputError
+from sensor_sim.plugins import construct
 from tests.consumers.tiny_models import counted_macs, noise, save_tiny
 
 FRAMES = [DeliveredFrame(noise(70, 130, seed)) for seed in range(5)]
@@ -127,7 +128,7 @@ def test_reports_and_the_cache_tell_the_variants_apart(settings):
 )
 def test_a_bad_option_is_named(settings, options):
     with pytest.raises(InputError, match=next(iter(options))):
-        TransTrack(settings, **options)
+        construct("consumer.options", TransTrack, settings, options=options)
 
 
 def test_models_that_do_not_fit_are_refused(settings, tmp_path):

@@ -1,4 +1,5 @@
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ def test_the_generated_layout_has_the_size_of_the_authors_network(detr):
     assert sum(learnt) + (500 - 30) * 512 == 47_097_170
 
 
-@pytest.mark.parametrize("batches", [[1, 1, 1], [3], [1, 2]])
+@pytest.mark.parametrize("batches", [[1, 2], [2, 1]])
 def test_a_wide_clip_matches_transformers_whatever_the_batch(detr, expected, batches):
     clip = ClipPass(load(authors_tensors(detr)))
     with torch.no_grad():
@@ -72,13 +73,13 @@ def test_reduced_precision_stays_close(detr, expected):
     assert (moved[1] - expected[1][2]).abs().mean() < 0.02
 
 
-@pytest.mark.parametrize("with_track_decoder", [True, False])
-def test_macs_are_torchs_count_plus_the_sampling(detr, monkeypatch, with_track_decoder):
+def test_macs_are_torchs_count_plus_the_sampling(detr, monkeypatch):
     monkeypatch.setattr("sensor_sim.consumers.acceleration.has_onednn", lambda dtype: False)  # not counted
     network = load(authors_tensors(detr))
-    counted = counted_macs(lambda: ClipPass(network, with_track_decoder).advance(PIXELS[0]))
-    queries = 9 * 17 + 5 * 9 + 3 * 5 + 2 * 3 + 30 * (1 + with_track_decoder)
-    assert network.macs(72, 136, with_track_decoder) == counted + 6 * queries * 16 * 256 * 5
+    for with_track_decoder in True, False:
+        counted = counted_macs(partial(ClipPass(network, with_track_decoder).advance, PIXELS[0]))
+        queries = 9 * 17 + 5 * 9 + 3 * 5 + 2 * 3 + 30 * (1 + with_track_decoder)
+        assert network.macs(72, 136, with_track_decoder) == counted + 6 * queries * 16 * 256 * 5
 
 
 def test_a_training_checkpoint_tracks_people_and_is_named(detr, expected, tmp_path):
@@ -95,6 +96,8 @@ def test_a_training_checkpoint_tracks_people_and_is_named(detr, expected, tmp_pa
     np.testing.assert_allclose(output.boxes_xywh[:, 2:], kept[:, 2:], atol=0.02)
     assert output.track_ids.tolist() == list(range(1, 16))
     assert set(output.class_ids) == {7}
+    stored_once = {tensor.data_ptr(): tensor.numel() for tensor in detr.state_dict().values()}
+    assert tracker.weight_bytes == sum(stored_once.values())
     assert "original deformable network from authors.pth, float32" in tracker.description
 
 
@@ -133,10 +136,13 @@ def test_code_in_a_checkpoint_is_not_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_the_format_before_torch_1_6_loads(tmp_path):
+def test_the_format_before_torch_1_6_is_refused_with_a_way_to_convert_it(tmp_path):
     content = {"model": {"a": torch.ones(2)}, "args": argparse.Namespace(lr=1)}
     torch.save(content, tmp_path / "old.pth", _use_new_zipfile_serialization=False)
-    assert read_checkpoint(tmp_path / "old.pth")["a"].tolist() == [1, 1]
+    with pytest.raises(InputError, match=r"before PyTorch 1\.6.*torch\.save"):
+        read_checkpoint(tmp_path / "old.pth")
+    torch.save(torch.load(tmp_path / "old.pth", map_location="cpu", weights_only=False), tmp_path / "new.pth")
+    assert read_checkpoint(tmp_path / "new.pth")["a"].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("content", [None, b"", b"<html>Sign in</html>", b"PK\x03\x04 cut short", [1, 2]])
