@@ -23,7 +23,7 @@ quick_frames: 2
 claims:
   - says: Saccades can cut the data leaving the sensor by an order of magnitude.
     test: {arm: patch-rnn, budget: 0.08, metric: link_saving, above: 0.9}
-  - says: At that cut, detection drops only minimally (under 5 points).
+  - says: With a tenth of the data, detection drops only minimally (under 5 points).
     origin: check
     test: {arm: patch-rnn, against: full, budget: 0.08, metric: deta, above: -0.05}
   - says: Skipping patches saves sensor power on a patch-addressed chip.
@@ -31,13 +31,13 @@ claims:
   - says: Skipping patches saves sensor power on a column-parallel chip.
     origin: check
     test: {arm: column-rnn, budget: 0.08, metric: sensor_saving, above: 0}
-  - says: The sensor's power also falls by an order of magnitude.
+  - says: The sensor's power falls by an order of magnitude.
     origin: check
     test: {arm: patch-rnn, budget: 0.08, metric: sensor_saving, above: 0.9}
   - says: A saving remains once the RNN and the canvas are paid for.
     origin: check
     test: {arm: patch-rnn, budget: 0.08, metric: frontend_saving, above: 0}
-  - says: At that cut, the RNN detects better than plain binning.
+  - says: With a tenth of the data, the RNN detects better than plain binning.
     origin: check
     test: {arm: patch-rnn, against: patch-binning, budget: 0.08, metric: deta, above: 0}
 differs:

@@ -50,9 +50,8 @@ def _add_command(command: str, names: Sequence[str], summary: str) -> None:
     ) -> None:
         from sensor_sim.papers.claims import saccade_findings
         from sensor_sim.papers.definition import load_experiment
-        from sensor_sim.papers.experiment import Options, run_experiment
+        from sensor_sim.papers.experiment import Options, is_finished, run_experiment
         from sensor_sim.papers.page import write_papers_page
-        from sensor_sim.papers.results import RESULTS_FILE
 
         if file and len(names) > 1:
             raise InputError("--file replaces one experiment's file; name that experiment.")
@@ -62,8 +61,9 @@ def _add_command(command: str, names: Sequence[str], summary: str) -> None:
         missing = sorted({one.folder for one in experiments.values() if not (data / one.folder).is_dir()})
         if missing and len(names) > 1:
             raise InputError(f"{data} lacks {', '.join(missing)}. Run the experiments one by one.")
+        finished = [name for name, one in experiments.items() if is_finished(one, out / name, options)]
         for name, experiment in experiments.items():
-            if len(names) > 1 and (out / name / RESULTS_FILE).is_file():
+            if name in finished and len(names) > 1:
                 typer.echo(f"Kept the finished {out / name}.")
                 continue
             results = run_experiment(experiment, data, out / name, options)

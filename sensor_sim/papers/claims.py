@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scipy import stats
+from scipy.special import stdtrit
 
 from sensor_sim.papers.definition import FULL, SAVING, Criterion
 from sensor_sim.papers.results import Number, Results, Standing, decide
@@ -16,13 +16,18 @@ from sensor_sim.wording import percent, score
 _OWN_METRICS = {"auroc": "AUROC", "link_saving": "Link bytes saved"} | {
     scope + SAVING: f"{power} saved" for scope, power in SCOPES.items()
 }
+_ENTROPY = "View entropy in bits, as a difference"
 _TONES: dict[str, Tone] = {"held": "good", "did not hold": "bad", "undecided": "warning"}
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A claim of a paper, or a check of our own, beside what was measured."""
+
     says: str
     of_paper: bool
+    measure: str
+    """What `ours` is a figure of."""
     test: str
     ours: str
     standing: Standing | None
@@ -41,11 +46,16 @@ def number_text(number: Number) -> str:
 def saccade_findings(results: Results) -> list[Finding]:
     findings = []
     for claim in results.experiment.claims:
-        ours = number_text(results.number(claim.test))
-        test = _in_words(claim.test, results)
-        findings.append(
-            Finding(claim.says, claim.origin == "paper", test, ours, results.standing(claim.test))
+        test = claim.test
+        finding = Finding(
+            says=claim.says,
+            of_paper=claim.origin == "paper",
+            measure=metric_name(test.metric) + (", as a difference" if test.against else ""),
+            test=_in_words(test, results),
+            ours=number_text(results.number(test)),
+            standing=results.standing(test),
         )
+        findings.append(finding)
     return findings
 
 
@@ -58,37 +68,38 @@ def _in_words(test: Criterion, results: Results) -> str:
 
 def fovea_findings(summary: dict[str, Any]) -> list[Finding]:
     """From the `summary.json` of `sensor-sim reproduce pvm-fovea`."""
-    paper = summary["conditions"]["paper"]
+    main_run = summary["conditions"]["paper"]
 
-    def lead(says: str, one: str, other: str, of_paper: bool = True) -> Finding:
-        bits = paper["differences_bits"][f"{one} - {other}"]
-        test = f"View entropy in bits: {one} minus {other}, above 0"
-        return Finding(says, of_paper, test, bits_text(bits), decide(bits["low"], bits["high"], 0, None))
+    def lead_over(other: str, says: str, of_paper: bool = True) -> Finding:
+        bits = main_run["differences_bits"][f"foveated - {other}"]
+        test = f"View entropy in bits: foveated minus {other}, above 0"
+        standing = decide(bits["low"], bits["high"], above=0, below=None)
+        return Finding(says, of_paper, _ENTROPY, test, bits_text(bits), standing)
 
-    # The summary keeps Student's intervals of the means, from which the trials' own spread follows.
-    trials = summary["trials"]
-    per_reach = math.sqrt(trials) / stats.t.ppf(0.975, trials - 1)
-    spread = sum(
-        (bits["high"] - bits["mean"]) * per_reach for bits in map(paper["entropy_bits"].get, ("base", "uhr"))
-    )
-    gap = paper["differences_bits"]["uhr - base"]
-    least, most = max(gap["low"], -gap["high"], 0), max(gap["high"], -gap["low"])
+    def untested(says: str, why: str) -> Finding:
+        return Finding(says, of_paper=True, measure="", test=why, ours="", standing=None)
+
     return [
-        lead("The foveated model keeps more detail in view than the base model.", "foveated", "base"),
-        lead("It also beats the model with high resolution everywhere (UHR).", "foveated", "uhr"),
-        Finding(
-            "The base and UHR models overlap.",
-            True,
-            f"View entropy in bits: uhr minus base, within their standard deviations' sum, {spread:.3f}",
-            bits_text(gap),
-            decide(least, most, None, spread),
-        ),
-        Finding("On a still face, the gaze alternates between the eyes.", True, "No measure", "", None),
-        Finding(
-            "The fovea helps because errors are larger in the periphery.", True, "A hypothesis", "", None
-        ),
-        lead("The foveated model beats a random walk.", "foveated", "random-walk", of_paper=False),
+        lead_over("base", "The foveated model keeps more detail in view than the base model."),
+        lead_over("uhr", "The foveated model beats the model with high resolution everywhere (UHR)."),
+        _overlap(main_run, summary["trials"]),
+        untested("On a still face, the gaze alternates between the eyes.", "No measure"),
+        untested("The fovea helps because errors are larger in the periphery.", "A hypothesis"),
+        lead_over("random-walk", "The foveated model beats a random walk.", of_paper=False),
     ]
+
+
+def _overlap(condition: dict[str, Any], trials: int) -> Finding:
+    def deviation(bits: dict[str, float]) -> float:
+        """Of the trials, worked back from Student's interval of their mean."""
+        return (bits["high"] - bits["mean"]) * math.sqrt(trials) / stdtrit(trials - 1, 0.975)
+
+    spread = deviation(condition["entropy_bits"]["base"]) + deviation(condition["entropy_bits"]["uhr"])
+    gap = condition["differences_bits"]["uhr - base"]
+    least, most = max(gap["low"], -gap["high"], 0), max(gap["high"], -gap["low"])  # of the gap's size
+    test = f"View entropy in bits: uhr minus base, within their standard deviations' sum, {spread:.3f}"
+    standing = decide(least, most, above=None, below=spread)
+    return Finding("The base and UHR models overlap.", True, _ENTROPY, test, bits_text(gap), standing)
 
 
 def bits_text(bits: dict[str, float]) -> str:

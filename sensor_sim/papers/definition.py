@@ -113,8 +113,9 @@ class Experiment(Section):
     def _are_known(cls, metrics: list[str]) -> list[str]:
         savings = (what + SAVING for what in ("link", *SCOPES))
         known = {"auroc", *savings, *(name for name, m in METRICS.items() if m.has_interval)} - {"agreement"}
-        for metric in set(metrics) - known:
-            raise ValueError(f"unknown '{metric}'. {suggest(metric, known)}")
+        for metric in metrics:
+            if metric not in known:
+                raise ValueError(f"unknown '{metric}'. {suggest(metric, known)}")
         return metrics
 
     def wanted(self) -> list[tuple[str, float, str, str | None]]:
@@ -163,9 +164,8 @@ class _Small(Section):
 
 
 def load_experiment(name_or_file: str | Path, small: bool = False) -> Experiment:
-    path = (
-        SCENARIOS / "papers" / f"{name_or_file}.yaml" if name_or_file in EXPERIMENTS else Path(name_or_file)
-    )
+    shipped = SCENARIOS / "papers" / f"{name_or_file}.yaml"
+    path = shipped if name_or_file in EXPERIMENTS else Path(name_or_file)
     with faults_of(path):
         tree = read_mapping(path)
         smaller = _Small.model_validate(tree.pop("small", {}))
@@ -175,6 +175,7 @@ def load_experiment(name_or_file: str | Path, small: bool = False) -> Experiment
 
 @contextmanager
 def faults_of(path: Path) -> Iterator[None]:
+    """Turn what pydantic finds wrong with this file into a message for the user."""
     try:
         yield
     except ValidationError as error:

@@ -7,12 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sensor_sim.assets import MODELS
+from sensor_sim.errors import InputError
 from sensor_sim.execution.pool import Pool
 from sensor_sim.files import atomic_folder, refuse_to_overwrite
 from sensor_sim.papers.attention import measure_attention
 from sensor_sim.papers.definition import FULL, SAVING, Experiment
 from sensor_sim.papers.preparation import Fold, fine_tune, fit_heads, split_stills, train_folds
-from sensor_sim.papers.results import Number, Results, Sensed
+from sensor_sim.papers.results import RESULTS_FILE, Number, Results, Sensed, read_results
 from sensor_sim.scenario.load import load_scenario, with_overrides
 from sensor_sim.scenario.schema import Scenario
 from sensor_sim.scenes.contract import Source
@@ -24,6 +25,8 @@ from sensor_sim.wording import count
 
 @dataclass(frozen=True)
 class Options:
+    """What the command line changes about an experiment."""
+
     overrides: Sequence[str] = ()
     """`KEY=VALUE` changes to every arm's scenario."""
     models: Mapping[str, str] = field(default_factory=dict)
@@ -38,16 +41,13 @@ class Options:
 def run_experiment(experiment: Experiment, data: Path, out: Path, options: Options) -> Results:
     """`data` is the data set, or a folder that holds it under the experiment's `folder`."""
     refuse_to_overwrite(out)
-    if options.quick:
-        experiment = experiment.rehearsal()
-    if options.tune_minutes:
-        tuning = experiment.tuning.model_copy(update={"minutes": options.tune_minutes})
-        experiment = experiment.model_copy(update={"tuning": tuning})
+    experiment = _as_run(experiment, options)
     arms = {name: _scenario(experiment, name, data, options) for name in experiment.arms}
     first = next(iter(arms.values()))
     if experiment.kind == "attention":
         source, (numbers, readouts) = open_scene(first), measure_attention(experiment, first)
-        notes = [f"The weights were {first.policy.options.get('weights', 'salient')}."]
+        weights = first.policy.options.get("weights", "the policy's default")
+        notes = [f"The weights were {weights}."]
     else:
         with TemporaryDirectory() as scratch, Pool(options.workers, progress=options.progress) as pool:
             windows, notes = _prepare(experiment, arms, Path(scratch), options)
@@ -70,6 +70,25 @@ def run_experiment(experiment: Experiment, data: Path, out: Path, options: Optio
     with atomic_folder(out) as folder:
         results.write(folder)
     return results
+
+
+def is_finished(experiment: Experiment, out: Path, options: Options) -> bool:
+    """Whether `out` holds the results of this very run. Those of another size or setting are refused."""
+    if not (out / RESULTS_FILE).is_file():
+        return False
+    stored = read_results(out)
+    if stored.experiment != _as_run(experiment, options) or stored.overrides != list(options.overrides):
+        raise InputError(f"{out} holds a run of another size or with other settings. Choose another --out.")
+    return True
+
+
+def _as_run(experiment: Experiment, options: Options) -> Experiment:
+    if options.quick:
+        experiment = experiment.rehearsal()
+    if options.tune_minutes:
+        tuning = experiment.tuning.model_copy(update={"minutes": options.tune_minutes})
+        experiment = experiment.model_copy(update={"tuning": tuning})
+    return experiment
 
 
 def _scenario(experiment: Experiment, arm: str, data: Path, options: Options) -> Scenario:

@@ -47,15 +47,16 @@ _PAPERS = (
 )
 _METHOD = (
     "Scores are fractions with 95% intervals over images, clips or blocks of frames; differences "
-    "are paired. A claim held if its whole interval lies on the claimed side of the bound, did not hold if "
+    "are paired. A saving of power has the range that the prices allow in place of an interval. "
+    "A claim held if its whole interval lies on the claimed side of the bound, did not hold if "
     "the whole interval lies on the other, and is otherwise undecided. Where a paper says “minimal” or "
     "“slightly”, the margin of 5 points is ours. Each run uses one seed, and small subsets are not "
     "comparable with published benchmarks."
 )
 _FOVEA_DIFFERS = (
     "The paper trains on the PVM tracking videos and tests on a toy car on a carpet; our clips are others.",
-    "Intervals cover the saccades' noise from trial to trial, not the training or the choice of video. The "
-    "table's other rows show how much training matters.",
+    "Intervals cover the saccades' noise from trial to trial, not the training or the choice of video. Any "
+    "further rows of the table show how much the training matters.",
 )
 
 
@@ -106,7 +107,7 @@ def _opening(parts: Sequence[_Part]) -> list[Block]:
         (False, "These checks of our own failed:"),
     ):
         failed = [
-            Link(finding.says, place, f"{part.section.title}: we measured {finding.ours}.")
+            Link(finding.says, place, f"{part.section.title}. {finding.measure}: {finding.ours}.")
             for place, part in enumerate(parts)
             for finding in part.findings
             if (finding.of_paper, finding.standing) == (of_paper, "did not hold")
@@ -210,9 +211,8 @@ def _dots(name: str, results: Results, metric: str) -> Plot:
         number = _scores(results, key, metric)[budget]
         series.append(Series(arm.label, [place], [number.value], [number.low], [number.high], "points"))
     if full := _scores(results, next(iter(arms)), metric).get(1.0):
-        series.append(
-            Series("Full readout", [0, len(arms) - 1], [full.value] * 2, style="dashed", colour=GREY)
-        )
+        across = [-0.4, len(arms) - 0.6]
+        series.append(Series("Full readout", across, [full.value] * 2, style="dashed", colour=GREY))
     title, caption = metric_name(metric), f"At a budget of {percent(budget)}, with 95% intervals."
     return Plot(f"{name}-{metric}", title, caption, Axis(""), Axis(title, "%"), series, list(arms))
 

@@ -11,8 +11,8 @@ from sensor_sim.digest import digest_files
 from sensor_sim.errors import InputError
 from sensor_sim.papers import preparation
 from sensor_sim.papers.claims import fovea_findings
-from sensor_sim.papers.definition import EXPERIMENTS, Folds, load_experiment
-from sensor_sim.papers.experiment import Options, run_experiment
+from sensor_sim.papers.definition import EXPERIMENTS, Experiment, Folds, load_experiment
+from sensor_sim.papers.experiment import Options, is_finished, run_experiment
 from sensor_sim.papers.results import decide, read_results
 from sensor_sim.scenario.load import load_scenario
 from sensor_sim.scenario.source import SourceSettings
@@ -95,6 +95,7 @@ def reproduce(*arguments):
 def test_every_arm_of_a_shipped_experiment_is_a_valid_scenario(name, small):
     experiment = load_experiment(name, small)
     assert name in reproduce_papers._EXPERIMENTS
+    assert Experiment.model_validate_json(experiment.model_dump_json()) == experiment  # or it never resumes
     for arm in experiment.arms.values():
         assert load_scenario(experiment.scenario, arm.set).consumer.name
         assert load_scenario(experiment.rehearsal().scenario, arm.set).source.frames <= 10
@@ -153,11 +154,15 @@ def test_parts_are_scored_together(davis, squares, tmp_path):
     assert results.readouts[0].sensed_fraction == pytest.approx((2 * 48 + 3 * 2) / (5 * 48))
 
 
-def test_a_rehearsal_decides_nothing(davis, squares, tmp_path):
-    results = run_experiment(
-        load_experiment(squares), davis, tmp_path / "out", Options(quick=True, workers=1)
-    )
+def test_a_rehearsal_decides_nothing_and_is_never_resumed_as_the_real_run(davis, squares, tmp_path):
+    experiment, out, quick = load_experiment(squares), tmp_path / "out", Options(quick=True, workers=1)
+    assert not is_finished(experiment, out, quick)
+    results = run_experiment(experiment, davis, out, quick)
     assert {results.standing(claim.test) for claim in results.experiment.claims} == {"undecided"}
+    assert is_finished(experiment, out, quick)
+    for other in (Options(), Options(quick=True, overrides=["seed=1"])):
+        with pytest.raises(InputError, match="another size or with other settings"):
+            is_finished(experiment, out, other)
 
 
 def test_a_claim_on_an_unknown_arm_is_refused_before_any_work(squares):
