@@ -1,6 +1,7 @@
 """Numbers as an engineer writes them."""
 
 import math
+from collections.abc import Sequence
 from typing import TypeGuard
 
 from sensor_sim.csv_cells import NUMBER
@@ -56,6 +57,12 @@ def score(
 def capitalized(text: str) -> str:
     """With a capital first letter, unless the first word has a capital of its own, as mAP does."""
     return text[0].upper() + text[1:] if text[:2].islower() else text
+
+
+def listed(words: Sequence[str]) -> str:
+    """`a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def count(number: int, noun: str) -> str:

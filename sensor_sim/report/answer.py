@@ -179,8 +179,8 @@ def _split_sentence(run: RunSummary) -> str:
         f"{percent(abs(split.schedule))} and leaves {_watts(middle_w)}."
     )
     if change(ours_w, middle_w):
-        verb = "saves another" if ours_w < middle_w else "then adds"
-        sentence += f" The policy's readout {verb} {_watts(abs(ours_w - middle_w))}."
+        verb = "saves" if ours_w < middle_w else "adds"
+        sentence += f" The policy's readout then {verb} {_watts(abs(ours_w - middle_w))}."
     return sentence
 
 

@@ -90,7 +90,8 @@ def _use(item: Record, side: str) -> str:
     per_s = item[f"count_{side}_per_s"]
     if item["unit"] == "s":
         return f"{percent(per_s)} of the time"
-    return f"{amount(per_s)} {item['unit'].removesuffix(' s')}s" if _is_time(item) else f"{amount(per_s)}/s"
+    things = f"{amount(per_s)} {item['unit'].removesuffix(' s')}s"
+    return things if _is_time(item) else f"{things}/s"
 
 
 def _unit_cost(item: Record, side: str) -> str:
@@ -135,11 +136,11 @@ def _items(items: pd.DataFrame) -> Table:
 
     columns: list[Column] = [
         ("Item", lambda row: row["name"]),
-        ("Count of", lambda row: row["unit"]),
         ("A", lambda row: product(row, "a")),
         ("B", lambda row: product(row, "b")),
         ("Change", lambda row: moved(row["change_w"])),
         ("From the count", lambda row: moved(row["from_count_w"])),
         ("From the unit cost", lambda row: moved(row["from_unit_cost_w"])),
     ]
-    return points.table(items, columns, (0, 1), "items.csv", "Power is the count times the unit cost.")
+    caption = "Power is the count times the unit cost. A count of things that stay on is a mean over time."
+    return points.table(items, columns, (0,), "items.csv", caption)

@@ -17,7 +17,7 @@ from sensor_sim.scenario.schema import units
 from sensor_sim.tasks.contract import Metric
 from sensor_sim.tasks.evidence import ENOUGH_UNITS
 from sensor_sim.tasks.intervals import CONFIDENCE, MIN_UNITS
-from sensor_sim.wording import count, duration, known, percent, quantity, score, setting
+from sensor_sim.wording import capitalized, count, duration, known, listed, percent, quantity, score, setting
 
 OBJECTIONS = {
     "oracle": "it is told the labels",
@@ -27,6 +27,10 @@ OBJECTIONS = {
     "floor": f"the first frame alone gets {percent(FLOOR_SHARE)} of its score or more",
 }
 NOT_SCORED = "Nothing was scored, so these figures do not say what the savings cost in accuracy."
+SLOWER_SENSOR = (
+    "Between a slower sensor's frames its boxes stand still if consumer.between is hold. With velocity they "
+    "move on, which often scores far better."
+)
 _COST_NAMES = {"conversions": "share of conversions", "bandwidth": "bandwidth"} | {
     scope: title.lower() for scope, title in SCOPES.items()
 }
@@ -36,9 +40,9 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "battery_life_s": ("Battery life", duration),
 }
 _BREAK_EVEN = {
-    "already": "{power} already at {budget}, the lowest budget tried",
-    "interpolated": "{power} above a budget of about {budget}",
-    "extrapolated": "{power} above a budget of about {budget} (extrapolated)",
+    "already": "already at {}, the lowest budget tried",
+    "interpolated": "above a budget of about {}",
+    "extrapolated": "above a budget of about {} (extrapolated)",
 }
 Naming = Callable[[pd.Series], str]
 
@@ -66,8 +70,7 @@ def _passed_over(points: pd.DataFrame, rank_by: str, name: Naming) -> list[str]:
 
 
 def _why(point: pd.Series) -> str:
-    text = why_not(point["objections"])
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{capitalized(why_not(point['objections']))}."
 
 
 def _no_verdict(point: pd.Series, whose: str) -> str | None:
@@ -148,8 +151,7 @@ def sweep_notes(points: pd.DataFrame, comparable: bool, on_footage: bool) -> lis
         )
     elif on_footage:
         notes.append(
-            "Every point is scored on all frames of the footage, at the footage's own size. "
-            "A slower sensor holds its last answer in between."
+            f"Every point is scored on all frames of the footage, at the footage's own size. {SLOWER_SENSOR}"
         )
     elif (points["metric"] == "agreement").any():
         notes.append(
@@ -168,8 +170,8 @@ def point_notes(points: pd.DataFrame) -> list[str]:
         "had more pixels or frames than the footage: power stands, but there is no verdict on accuracy": (
             objected(points, "beyond-footage")
         ),
-        f"had a steady state over {percent(STEADY_GAP)} from the whole clip's system power, because on short "
-        "footage the first frame weighs much: see steady_system_power_w": gap > STEADY_GAP,
+        f"had a mean system power over {percent(STEADY_GAP)} from the steady state's, because the first "
+        "frame skews so short a clip: see steady_system_power_w": gap > STEADY_GAP,
     }
     return [f"{count(int(rows.sum()), 'point')} {what}." for what, rows in kinds.items() if rows.any()]
 
@@ -183,7 +185,8 @@ def design_name(point: Mapping[str, Any] | pd.Series) -> str:
         size = size if isinstance(size, str) else f"{percent(point['sensed_fraction'])} of the pixels"
         return f"a fully read sensor of {size}{label.removeprefix('smaller')}"
     if point["policy"] == "full":
-        return "full readout" + label.removeprefix("full").replace(" ", " at " if "x" in label else " ", 1)
+        at_size = " at" if point["role"] == "input-size" else ""
+        return f"full readout{at_size}{label.removeprefix('full')}"
     return f"{label} at a budget of {percent(point['budget'])}"
 
 
@@ -206,7 +209,7 @@ def _cheapest(points: pd.DataFrame, rank_by: str, metric: Metric) -> str:
     if best["role"] == "full":
         return text
     if not best["retained_low"] < best["retained_high"]:
-        return f"{text} It keeps {percent(best['retained'])}, with too little data for an interval."
+        return f"{text} It keeps {percent(best['retained'])}, and these frames give no interval on that."
     kept, low, high = (percent(best[f"retained{end}"]) for end in ("", "_low", "_high"))
     text += f" It keeps {kept} ({low} to {high})."
     if (sure := recommended(points, rank_by, surely=True)) not in (None, place):
@@ -215,18 +218,26 @@ def _cheapest(points: pd.DataFrame, rank_by: str, metric: Metric) -> str:
 
 
 def _break_evens(points: pd.DataFrame) -> list[str]:
+    """Of each candidate, and of any rival that was seen to cost more than full readout."""
     sentences, candidates = [], set(points.loc[points["role"] == "candidate", "label"])
     for label, group in groupby(verdicts.break_evens(points), itemgetter("label")):
         found = [one for one in group if one["how"] in _BREAK_EVEN]
-        parts = [
-            _BREAK_EVEN[one["how"]].format(power=SCOPES[one["scope"]].lower(), budget=percent(one["budget"]))
-            for one in found
-        ]
-        if parts and (label in candidates or any(one["how"] != "extrapolated" for one in found)):
-            sentences.append(f"{label} costs more than it saves in {'; in '.join(parts)}.")
+        was_seen = any(one["how"] != "extrapolated" for one in found)
+        if was_seen or (found and label in candidates):
+            sentences.append(f"{label} costs more than it saves {_where_dearer(found)}.")
         elif label in candidates:
             sentences.append(f"{label} uses no more power than full readout at any budget tried.")
     return sentences
+
+
+def _where_dearer(break_evens: Sequence[Mapping[str, Any]]) -> str:
+    """Scopes that break even at the same budget are named together."""
+    powers_at: dict[str, list[str]] = {}
+    for one in break_evens:
+        budget = one["budget"] if one["how"] == "already" else float(f"{one['budget']:.2g}")
+        where = _BREAK_EVEN[one["how"]].format(percent(budget))
+        powers_at.setdefault(where, []).append(SCOPES[one["scope"]].lower())
+    return "; ".join(f"in {listed(powers)} {where}" for where, powers in powers_at.items())
 
 
 def _against_rival(points: pd.DataFrame, pair: pd.Series, metric: Metric) -> str:
@@ -235,11 +246,10 @@ def _against_rival(points: pd.DataFrame, pair: pd.Series, metric: Metric) -> str
     cost = pair["matched_in"]
     ratio = pair["conversions_ratio" if cost == "conversions" else "power_ratio"]
     ours, rival = points.loc[pair["point"]], points.loc[pair["rival_point"]]
-    spent = f"the same {cost}" if pair["matched"] else f"{percent(ratio)} of its {cost}"
+    spent = f"about the same {cost}" if pair["matched"] else f"{percent(ratio)} of its {cost}"
     name = design_name(rival) if rival["role"] == "smaller" else pair["rival"]
-    caveat = (
-        f" But {why_not(ours['objections'])}." if ours["objections"] and pair["outcome"] == "better" else ""
-    )
+    is_doubtful_win = pair["outcome"] == "better" and ours["objections"]
+    caveat = f" But {why_not(ours['objections'])}." if is_doubtful_win else ""
     return (
         f"At a budget of {percent(pair['budget'])}, {pair['label']} {verbs[pair['outcome']]} its best rival, "
         f"{name} with {spent}: {metric.title} {gap}.{caveat}"
@@ -267,6 +277,8 @@ def _fairness(points: pd.DataFrame) -> str:
     our_fills, their_fills = (" or ".join(sorted(side["fill"].unique())) for side in (ours, theirs))
     if our_fills == their_fills and ours["fill"].nunique() == 1:
         text = f"Candidates and rivals ran with the same fill, {our_fills}."
+    elif our_fills == their_fills:
+        text = f"Verdicts take each side's best fill, {our_fills}."
     else:
         text = f"Verdicts take each side's best fill: {our_fills} for candidates, {their_fills} for rivals."
     text += " Rivals run the network on the same schedule as their candidate."
@@ -282,12 +294,13 @@ def comparison_notes(
     notes = point_notes(ran)
     for cost, unmatched in pairs[~pairs["matched"].astype(bool)].groupby("matched_in"):
         notes.append(
-            f"Not always matched in {cost} to within {percent(MATCHED)}: "
+            f"Some rivals could not always be brought within {percent(MATCHED)} of their candidate's {cost}: "
             f"{'; '.join(unmatched['rival'].unique())}. pairs.csv gives the ratios."
         )
     if metric is None:
         return [*notes, NOT_SCORED]
-    notes += [_fairness(ran)] if len(pairs) else []
+    if len(pairs):
+        notes.append(_fairness(ran))
     if points["score_low"].isna().all():
         needs = f"a defined score on {MIN_UNITS} images, clips or blocks"
         return [*notes, f"There are no intervals: they need {needs}."]
@@ -295,12 +308,11 @@ def comparison_notes(
     if source["kind"] == "stills" or clips >= ENOUGH_UNITS or metric.whole_clips:
         units_used = count(clips, "image" if source["kind"] == "stills" else "clip")
     else:
-        units_used = (
-            f"blocks of frames from only {count(clips, 'clip')}, so they say little about other footage"
-        )
-    seeding = f"on {seeds} seeds" if seeds > 1 else "there is one seed: --seeds adds more"
+        units_used = f"blocks of frames from only {count(clips, 'clip')}"
+        units_used += ", so they say little about other footage"
+    seeding = f"They also cover {seeds} seeds." if seeds > 1 else "There is one seed: --seeds adds more."
     return [
         *notes,
-        f"Intervals are {percent(CONFIDENCE)} and paired. They rest on {units_used}, and {seeding}.",
+        f"Intervals are {percent(CONFIDENCE)} and paired. They rest on {units_used}. {seeding}",
         "The cheapest design is picked from many on these same frames, which flatters it a little.",
     ]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from sensor_sim.report.findings import NOT_SCORED, point_notes, why_not
+from sensor_sim.report.findings import NOT_SCORED, SLOWER_SENSOR, point_notes, why_not
 from sensor_sim.report.terms import SCOPES, metric_name
 from sensor_sim.results.stored import Summary
 from sensor_sim.results.verdicts import buildable, objected
@@ -25,15 +25,20 @@ Figures = Any
 
 
 def title(summary: Summary, column: str) -> str:
+    """What a sentence calls a column of `points.csv`."""
     name = summary["metric"] if column == "score" and summary["metric"] else column
     return metric_name(name) if name in METRICS or name == summary["metric"] else _TITLES.get(name, name)
 
 
 def value_text(summary: Summary, column: str, value: Any) -> str:
-    value, unit = None if pd.isna(value) else float(value), summary["column_units"].get(column, "")
-    if unit in ("s", "%"):
-        return duration(value) if unit == "s" else percent(value)
-    return quantity(value, unit) if unit or (known(value) and abs(value) > 1) else score(value)
+    value = None if pd.isna(value) else float(value)
+    unit = summary["column_units"].get(column, "")
+    if unit == "s":
+        return duration(value)
+    if unit == "%":
+        return percent(value)
+    is_fraction = not unit and not (known(value) and abs(value) > 1)
+    return score(value) if is_fraction else quantity(value, unit)
 
 
 def limit_text(summary: Summary, requirement: Mapping[str, Any]) -> str:
@@ -63,11 +68,14 @@ def _misses(summary: Summary, columns: list[str], figures: Figures) -> str:
     )
 
 
+def _tried_all(summary: Summary) -> bool:
+    return summary["points"] == summary["designs"]
+
+
 def _nothing_fits(summary: Summary, points: pd.DataFrame) -> list[str]:
-    point, whole = points.loc[summary["nearest"]], summary["points"] == summary["designs"]
-    findings = [
-        f"No design {'' if whole else 'that was tried '}meets the requirements and can be recommended."
-    ]
+    point = points.loc[summary["nearest"]]
+    none = "No design" if _tried_all(summary) else "No design that was tried"
+    findings = [f"{none} meets the requirements and can be recommended."]
     missed = _misses(summary, point["misses"].split(), point)
     findings.append(f"The nearest is {design_name(summary, point)}: {missed or _figures(summary, point)}.")
     if point["objections"]:
@@ -99,35 +107,33 @@ def confirmation_footage(summary: Summary) -> str:
     settings = summary["confirmation"]["settings"]
     if "source.skip" in settings:
         return f"frames that the search did not use (source.skip = {settings['source.skip']})"
-    return f"the same frames with a seed that the search did not use ({settings['seed']})"
+    return f"the same frames with a seed that the search did not use (seed = {settings['seed']})"
 
 
 def _confirmation(summary: Summary, points: pd.DataFrame) -> list[str]:
     runs, where = summary["confirmation"]["runs"], confirmation_footage(summary)
     first, last = runs[0], runs[-1]
     if first["meets"]:
-        return [f"It is confirmed on {where}: {_figures(summary, first['figures'])}."]
+        return [f"The best design is confirmed on {where}: {_figures(summary, first['figures'])}."]
     why = (
         first["error"] or _misses(summary, first["misses"], first["figures"]) or why_not(first["objections"])
     )
     if last["meets"]:
         name = design_name(summary, points.loc[last["point"]])
         rest = f"The best design that holds there is {name}: {_figures(summary, last['figures'])}."
+    elif len(runs) > 1:
+        rest = f"The {count(len(runs) - 1, 'design')} next in rank failed there too."
     else:
-        rest = (
-            f"Nor do the {count(len(runs) - 1, 'design')} after it hold."
-            if runs[1:]
-            else "No other design fits."
-        )
-    return [f"It is not confirmed on {where}: {why.rstrip('.') or 'it has no score'}. {rest}"]
+        rest = "No other design fits."
+    return [f"The best design is not confirmed on {where}: {why.rstrip('.') or 'it has no score'}. {rest}"]
 
 
 def _across_prices(summary: Summary, points: pd.DataFrame) -> str:
     prices = summary["prices"]
-    text = (
-        f"With the prices drawn from their ranges, it stays the winner in {percent(prices['wins'])} of "
-        f"{prices['draws']} draws"
-    )
+    opening = f"In {prices['draws']} draws of the prices from their ranges, it"
+    if prices["contenders"] == 1:
+        return f"{opening} meets the requirements in {percent(prices['meets'])}. No other design contends."
+    text = f"{opening} is the best of {prices['contenders']} leading designs in {percent(prices['wins'])}"
     text += f", and meets the requirements in {percent(prices['meets'])}." if prices["meets"] < 1 else "."
     if other := next((one for one in prices["winners"] if one["point"] not in (None, summary["best"])), None):
         name = design_name(summary, points.loc[other["point"]])
@@ -138,9 +144,9 @@ def _across_prices(summary: Summary, points: pd.DataFrame) -> str:
 def optimize_findings(summary: Summary, points: pd.DataFrame) -> list[str]:
     if summary["best"] is None:
         return _nothing_fits(summary, points)
-    best, whole = points.loc[summary["best"]], summary["points"] == summary["designs"]
+    best = points.loc[summary["best"]]
     doubt = "" if summary["confirmation"]["runs"][0]["meets"] else " It failed its confirmation."
-    which = "The best design" if whole else "The best design found"
+    which = "The best design" if _tried_all(summary) else "The best design found"
     return [
         f"{which} is {design_name(summary, best)}: {_figures(summary, best)}.{doubt}",
         *_binding(summary, points),
@@ -150,8 +156,9 @@ def optimize_findings(summary: Summary, points: pd.DataFrame) -> list[str]:
 
 
 def optimize_notes(summary: Summary, points: pd.DataFrame) -> list[str]:
-    whole = summary["points"] == summary["designs"]
-    notes = [f"{summary['points']:,} of {count(summary['designs'], 'design')} were tried."] * (not whole)
+    notes = []
+    if not _tried_all(summary):
+        notes.append(f"{summary['points']:,} of {count(summary['designs'], 'design')} were tried.")
     if summary["ruled_out"]:
         notes.append(f"{count(summary['ruled_out'], 'design')} got no score: counts alone ruled them out.")
     if summary["failed"]:
@@ -164,13 +171,19 @@ def optimize_notes(summary: Summary, points: pd.DataFrame) -> list[str]:
         notes.append(
             "Nothing is required of the score, so the best design may see little. Try 'retained>=95%'."
         )
-    if (
-        any(key.startswith("source") for key in summary["units"])
-        or len({*points.get("metric", ())} & {*METRICS}) > 1
-    ):
+    varies_footage = any(key.startswith("source") for key in summary["units"])
+    if varies_footage or len(METRICS.keys() & set(points.get("metric", ()))) > 1:
         notes.append("The designs differ in their footage or their metric, so their scores do not compare.")
     if "confirmation" in summary and "source.skip" not in summary["confirmation"]["settings"]:
         notes.append(
-            "A new seed only changes noise and random choices. Set source.frames to keep frames back."
+            "The confirmation is weak, since a new seed only changes noise and random choices. Set "
+            "source.frames to search on the first frames, and to confirm on those that follow."
+        )
+    if summary["metric"] and "sensor.frame_rate" in summary["units"]:
+        notes.append(SLOWER_SENSOR)
+    if summary["metric"] and summary["best"] is not None:
+        notes.append(
+            "Only your values were tried. Run sensor-sim compare on best.yaml to see whether a cheap rival "
+            "beats it."
         )
     return notes + point_notes(points[points["error"].isna()])

@@ -18,9 +18,8 @@ from sensor_sim.report.optimize_findings import (
 from sensor_sim.report.parameters import parameter_section
 from sensor_sim.report.points import Column, Record
 from sensor_sim.results.stored import Stored, Summary
-from sensor_sim.wording import count, percent, typed_setting
+from sensor_sim.wording import capitalized, count, percent, typed_setting
 
-_LOG_SPAN = 30
 _MOST_PLOTTED = 2000
 
 
@@ -40,15 +39,16 @@ def optimize_page(stored: Stored, summary: Summary) -> Page:
         Section("Designs", [_listed(summary, ranked, "points.csv")]),
         parameter_section(stored.table("parameters"), "Each design overrides the varied keys."),
     ]
-    aim = f"{'Least' if goal['minimize'] else 'Most'} {title(summary, goal['column'])}"
+    aim = f"{'least' if goal['minimize'] else 'most'} {title(summary, goal['column'])}"
     facts = [f"{len(every):,} of {count(summary['designs'], 'design')}"]
     facts += points.facts(summary) if summary["source"] else []
-    return Page(f"Search: {aim[0].lower()}{aim[1:]}", facts, points.opening(summary, every), sections)
+    return Page(f"Search: {aim}", facts, points.opening(summary, every), sections)
 
 
 def _heading(summary: Summary, column: str) -> str:
     text = title(summary, column)
-    return text[0].upper() + text[1:] if text[:2].islower() and "_" not in text and "." not in text else text
+    is_key = "_" in text or "." in text
+    return text if is_key else capitalized(text)
 
 
 def _requirements(summary: Summary, every: pd.DataFrame) -> Table:
@@ -67,15 +67,14 @@ def _requirements(summary: Summary, every: pd.DataFrame) -> Table:
         (one["column"], limit_text(summary, one), "yes" if one.get("binds") else "no")
         for one in summary["requirements"]
     ]
-    rows = [
-        [_heading(summary, column), wanted]
-        + [
+    rows = []
+    for column, wanted, binds in asked:
+        cells = [
             Cell(value_text(summary, column, run.get(column)), "bad" if column in missed else "plain")
             for run, missed in runs
         ]
-        + [binds] * found
-        for column, wanted, binds in asked
-    ]
+        row = [_heading(summary, column), wanted, *cells]
+        rows.append([*row, binds] if found else row)
     return Table(header, rows, (0, 1), caption)
 
 
@@ -91,17 +90,11 @@ def _front(summary: Summary, ranked: pd.DataFrame, front: pd.DataFrame) -> Plot:
         points.series("Pareto front", front, cost, "score", "line", PALETTE[0]),
         points.series("best", scored[scored["best"]], cost, "score", "star", INK),
     ]
-    log = bool(0 < _LOG_SPAN * scored[cost].min() <= scored[cost].max())
+    log = bool(0 < points.LOG_SPAN * scored[cost].min() <= scored[cost].max())
     x, y = Axis(_heading(summary, cost), summary["column_units"][cost], log), Axis(_heading(summary, "score"))
     caption = f"No design that was scored beats one on the front in both. {points.INTERVALS}"
-    return Plot(
-        "front",
-        f"{y.title} against {title(summary, cost)}",
-        caption,
-        x,
-        y,
-        [one for one in series if len(one.x)],
-    )
+    drawn = [one for one in series if len(one.x)]
+    return Plot("front", f"{y.title} against {title(summary, cost)}", caption, x, y, drawn)
 
 
 def _winners(summary: Summary, every: pd.DataFrame) -> Block:

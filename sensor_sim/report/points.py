@@ -73,7 +73,8 @@ def verdict_cell(row: Record) -> Cell:
 
 
 def objection_cell(row: Record) -> Cell:
-    return Cell(", ".join(_OBJECTIONS[name] for name in row["objections"].split()), "warning")
+    names = [] if row.get("role") == "floor" else row["objections"].split()  # its name says it all
+    return Cell(", ".join(_OBJECTIONS[name] for name in names), "warning")
 
 
 def opening(summary: Summary, points: pd.DataFrame) -> list[Block]:

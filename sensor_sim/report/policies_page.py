@@ -141,7 +141,7 @@ def _score_tables(rows: pd.DataFrame, keys: Sequence[str]) -> list[Block]:
 
     naming: list[Column] = [(key.capitalize(), itemgetter(key)) for key in keys]
     main, more = [*naming], [*naming]
-    if any(rows["objections"]):
+    if any(rows.loc[rows["role"] != "floor", "objections"]):
         main.append(("Objection", points.objection_cell))
     text_columns = range(len(main))
     for metric in rows["metric"].unique():
@@ -150,7 +150,7 @@ def _score_tables(rows: pd.DataFrame, keys: Sequence[str]) -> list[Block]:
         more.append((title, of(metric, points.with_interval("score"))))
     main += [column for name, column in _MAIN_COSTS.items() if name in rows and rows[name].notna().any()]
     designs = tables.of_first_metric(rows)
-    caption = "“Kept” is a share of full readout's score, with its 95% interval. Shares are of its costs."
+    caption = "What is kept has its 95% interval. It and the shares are relative to full readout."
     details = points.table(designs, more + points.cost_columns(designs), range(len(naming)), SCORES_FILE)
     return [
         points.table(designs, main, text_columns, SCORES_FILE, caption),

@@ -22,7 +22,8 @@ def conclusion(scores: pd.DataFrame) -> list[str]:
             pooled = f"pooled over {count(len(others), 'sequence')}"
             where = pooled if footage == tables.POOLED else f"on {footage}"
             objection = f"But {why_not(design['objections'])}." if design["objections"] else ""
-            parts = [_against_full_readout(rows, design), _against_rivals(rows, design), objection]
+            parts = [_against_full_readout(rows, design), _against_rivals(rows, design)]
+            parts += [_schedule_alone(rows), objection]
             sentences.append(f"{title}, {where}: {' '.join(filter(None, parts))}")
     return sentences or ["No candidate was run, so there is nothing to conclude."]
 
@@ -69,4 +70,16 @@ def _against_rivals(rows: pd.DataFrame, design: pd.Series) -> str:
     return (
         f"Its {metric} is {score(design['score'])}. The best rival at these conversions, {rival['design']}, "
         f"scores {score(rival['score'])} on {percent(rival['power_share'])} of full readout's power."
+    )
+
+
+def _schedule_alone(rows: pd.DataFrame) -> str:
+    """So that no reader credits sparse readout with what the schedule saves."""
+    scheduled = tables.of_first_metric(rows).query("role == 'full-scheduled'")
+    if scheduled.empty:
+        return ""
+    row = scheduled.iloc[0]
+    return (
+        f"With every pixel read, the schedule alone takes {quantity(row['system_power_w'], 'W')} and keeps "
+        f"{percent(row['retained'])} of the {metric_name(row['metric'])}."
     )

@@ -8,7 +8,7 @@ from sensor_sim.report.parameters import parameter_section
 from sensor_sim.report.replay import replay_of
 from sensor_sim.results.stored import Stored, Summary
 from sensor_sim.results.summary import RunSummary, RunTotals
-from sensor_sim.wording import MISSING, amount, count, percent, quantity, score
+from sensor_sim.wording import MISSING, amount, count, known, percent, quantity, score
 
 _MAX_CLIP_ROWS = 200
 
@@ -80,7 +80,7 @@ def _power(stored: Stored, run: RunSummary, frames: pd.DataFrame) -> list[Block]
         patches = run_charts.patch_map(energies_j, len(frames), first_release=run.consumer_runs is None)
     blocks += [_power_by_block(run), Row([patches, run_charts.conversions_by_frame(frames)])]
     if run.range_method:
-        blocks.append(f"How the ranges at the top of the page were found. {run.range_method}")
+        blocks.append(Folded("How the ranges at the top of the page were found", [run.range_method]))
     return blocks
 
 
@@ -140,6 +140,7 @@ def _accuracy(run: RunSummary) -> list[Block]:
             *(terms.metric_text(metric, column.get(metric)) for column in columns),
         ]
         for metric in run.metrics
+        if metric == headline or any(known(column.get(metric)) for column in columns)
     ]
     blocks: list[Block] = [Table(header, rows, caption=caption)]
     if len(run.metrics_by_clip) > 1:

@@ -13,7 +13,7 @@ POWER_TITLES = {"sensor": "Sensor power", "frontend": "Front-end power", "system
 _NEGLIGIBLE = 0.001
 _MOST_SATURATED = 1 / 3
 BEYOND_FOOTAGE = (
-    "Skipping detail that the footage lacks costs no accuracy, so the scores are too kind and cannot rank "
+    "Skipping detail that the footage lacks costs no accuracy, so there is no verdict on accuracy between "
     "designs. The figures of power still hold."
 )
 

@@ -98,6 +98,7 @@ def test_the_best_rival_at_an_equal_score_by_hand():
         ("slower", "rival", 0.45, 0.1),
         ("slower", "rival", 0.55, 0.4),
         ("smaller", "rival", 0.3, 0.01),  # would need 0.01 * 100 ** (2 / 3) = 0.215 W
+        ("every pixel", "full-scheduled", 0.54, 0.11),
     ]
     scores = pd.DataFrame(designs, columns=["design", "role", "score", "system_power_w"])
     scores = scores.assign(
@@ -109,7 +110,8 @@ def test_the_best_rival_at_an_equal_score_by_hand():
         "T, on F: ours takes 10% of full readout's system power and 8% of its MACs, and "
         "keeps 83.3% of its DetA. "
         "For the same DetA the best rival, slower, needs about 200 mW (between 100 mW and 400 mW); "
-        "ours takes 100 mW, 50% of that."
+        "ours takes 100 mW, 50% of that. "
+        "With every pixel read, the schedule alone takes 110 mW and keeps 90% of the DetA."
     ]
 
 

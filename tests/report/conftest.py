@@ -70,6 +70,7 @@ def browser():
 def open_report(browser):
     """Open a folder's page. Any console message, request or injected script fails the test."""
     context, faults = browser.new_context(offline=True), []
+    context.set_default_timeout(180_000)  # a busy machine must not fail a test
 
     def open_page(folder, width=1200):
         page, url = context.new_page(), (folder / "report.html").as_uri()

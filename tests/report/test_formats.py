@@ -16,7 +16,7 @@ from sensor_sim.report.local_paths import without_folders
 from sensor_sim.report.printed import draw
 from sensor_sim.scenario.units import parse_quantity
 from sensor_sim.spreadsheet import read_csv, write_csv
-from sensor_sim.wording import duration, percent, quantity, score, typed_setting
+from sensor_sim.wording import duration, listed, percent, quantity, score, typed_setting
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,8 @@ from sensor_sim.wording import duration, percent, quantity, score, typed_setting
         (score(None), "n/a"),
         (score(0.5, None, None), "0.500"),
         (score(-0.02, -0.05, 0.01, signed=True), "-0.020 (-0.050 to +0.010)"),
+        (listed(["a"]), "a"),
+        (listed(["a", "b", "c"]), "a, b and c"),
         (duration(3 * 86400), "3.0 days"),
         (typed_setting("2e-11", "J"), "20 pJ"),
         (typed_setting(0.3, "%"), "30%"),

@@ -9,6 +9,7 @@ import pytest
 import sensor_sim
 from sensor_sim.report.blocks import Note
 from sensor_sim.report.build import page_of, write_figures
+from sensor_sim.report.findings import comparison_findings
 from sensor_sim.report.interactive import plotly_figure
 from tests.report.conftest import SPOTTER
 
@@ -85,7 +86,11 @@ def test_a_diff_shows_both_causes_and_the_warnings_of_each_run(run, tmp_path, op
     page = open_report(tmp_path / "out")
     # 30 frames a second of 96 x 64 pixels, of which A reads a quarter.
     row = page.locator("tr", has_text="adc.conversions").inner_text().replace("\N{MULTIPLICATION SIGN}", "x")
-    assert row.split("\t")[2:5] == ["46,080/s x 20 pJ = 922 nW", "184,320/s x 40 pJ = 7.37 µW", "+6.45 µW"]
+    assert row.split("\t")[1:4] == [
+        "46,080 conversions/s x 20 pJ = 922 nW",
+        "184,320 conversions/s x 40 pJ = 7.37 µW",
+        "+6.45 µW",
+    ]
     notes = [block.title for block in page_of(tmp_path / "out").opening if isinstance(block, Note)]
     assert "A: These savings are projections." in notes
 
@@ -135,3 +140,21 @@ def test_a_large_sweep_draws_a_sample_with_its_recommended_point_and_tooltips_in
     assert first["hoverinfo"] == "text" and re.search(
         r"System power: [\d.]+ mW<br>mAP: ", first["hovertext"][0]
     )
+
+
+def test_a_study_of_a_consumer_that_only_costs_says_that_nothing_was_scored(scenario):
+    costing = scenario({"consumer.name": "cost", "consumer.options.macs": 1000})
+    notes = sensor_sim.sweep(costing, {"policy.budget": [0.1, 0.5]}, workers=1).summary["notes"]
+    assert any(note.startswith("Nothing was scored") for note in notes)
+    assert not any("no consumer" in note for note in notes)
+
+
+def test_scopes_that_break_even_at_one_budget_are_named_together():
+    powers_w = {"sensor": [0.5, 1.5], "frontend": [0.5, 1.5], "system": [0.25, 0.5]}
+    points = pd.DataFrame({f"{scope}_power_w": watts for scope, watts in powers_w.items()})
+    points = points.assign(**{f"full_{scope}_power_w": 1.0 for scope in powers_w})
+    points = points.assign(label="ours", role="candidate", budget=[0.1, 0.3], error=None, objections="")
+    assert comparison_findings(points, pd.DataFrame(), None, "system") == [
+        "ours costs more than it saves in sensor power and front-end power above a budget of about 20%; "
+        "in system power above a budget of about 70% (extrapolated)."
+    ]
