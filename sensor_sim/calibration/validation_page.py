@@ -17,12 +17,10 @@ _SEEN = " \N{DAGGER}"
 
 def _held_out_finding(summary: dict[str, Any], how: str, subject: str) -> str:
     every, unseen = summary["power_error"][how], summary["power_error_of_unseen_chips"][how]
-    goal = summary["goals"][how]
     text = (
         f"The power of {subject} is off by {percent(every['mean'])} on average (median "
         f"{percent(every['median'])}, worst {percent(every['worst'])}), over "
         f"{count(every['points'], 'mode')} of {count(every['chips'], 'chip')}. "
-        f"The goal of {percent(goal)} is {'met' if every['mean'] <= goal else 'missed'}. "
     )
     if not unseen["points"]:
         return text + "All of those chips were known when the model's form was chosen."
