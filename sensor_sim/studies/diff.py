@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from sensor_sim.errors import InputError
-from sensor_sim.report.diff_page import diff_findings
+from sensor_sim.report.diff_page import diff_findings, diff_lead
 from sensor_sim.results.itemized import split_changes
 from sensor_sim.results.result import Result
 from sensor_sim.results.stored import Stored
+from sensor_sim.results.summary import RunSummary
 from sensor_sim.scenario.parameters import parameter_table
 from sensor_sim.studies.tables import Study, table_of
 
@@ -26,13 +27,15 @@ class Side:
     """What a diff needs of one run."""
 
     name: str
+    totals: RunSummary
     summary: dict[str, Any]
+    """The same, as it was written."""
     ledger: pd.DataFrame
     parameters: pd.DataFrame
 
     @staticmethod
     def of(result: Result, name: str) -> Side:
-        return Side(name, result.summary, result.ledger, parameter_table(result.scenario))
+        return Side(name, result.totals, result.summary, result.ledger, parameter_table(result.scenario))
 
     @staticmethod
     def stored(folder: Path) -> Side:
@@ -40,7 +43,8 @@ class Side:
         summary = files.summary()
         if summary.get("kind", "run") != "run":
             raise InputError(f"{folder} holds a {summary['kind']}. diff takes the results of two runs.")
-        return Side(folder.resolve().name, summary, files.table("ledger"), files.table("parameters"))
+        tables = files.table("ledger"), files.table("parameters")
+        return Side(folder.resolve().name, files.run(summary), summary, *tables)
 
     @property
     def figures(self) -> dict[str, float | None]:
@@ -116,7 +120,7 @@ def diff_sides(a: Side, b: Side) -> Diff:
         "names": [a.name, b.name],
         "a": a.summary,
         "b": b.summary,
-        "findings": diff_findings(items),
+        "findings": [diff_lead(a.totals, b.totals), *diff_findings(items)],
         "notes": _notes(a, b, items),
     }
     return Diff(summary, items, figures, settings)

@@ -31,7 +31,7 @@ def test_folders_give_what_results_give(scenario, tmp_path):
     done = CliRunner().invoke(app, ["diff", *folders, "--out", str(tmp_path / "out")])
     assert done.exit_code == 0 and "after uses an oracle" in done.output and "differ in length" in done.output
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "items.csv"), sensor_sim.diff(a, b).items)
-    assert sensor_sim.diff(folders[0], a).summary["findings"] == ["No power changes."]
+    assert sensor_sim.diff(folders[0], a).summary["findings"][1:] == ["No power changes."]
 
 
 def test_only_runs_can_be_compared(scenario, tmp_path, clip):
@@ -49,4 +49,5 @@ def test_runs_of_unequal_length_are_explained_in_watts(scenario):
     rise_w = done.summary["b"]["system_power_w"] - done.summary["a"]["system_power_w"]
     parts_w = done.items[["from_count_w", "from_unit_cost_w"]].sum(axis=None)
     assert parts_w == pytest.approx(rise_w, rel=1e-9, abs=0)
-    assert "W, from" in done.summary["findings"][0]
+    lead, largest, *_ = done.summary["findings"]
+    assert lead.startswith("System power goes from") and "rises by" in largest
