@@ -75,7 +75,8 @@ def _open(
         files.append(stray)  # or a cached run would not know of it
         notes.append(
             f"{stray.name} lies beside the footage and looks like labels, but is not used. "
-            "To use it, name it in source.labels, together with the one clip or folder that it labels."
+            "Name it in source.labels, with its one clip or folder as source.path; a video takes MOT text. "
+            "Otherwise set source.ignore_labels."
         )
     return Source(
         legible(name),

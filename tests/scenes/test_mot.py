@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import sensor_sim
 from sensor_sim.errors import InputError
 from sensor_sim.scenes.contract import Role
 
@@ -187,3 +188,19 @@ def test_the_native_and_video_copies_of_real_footage_agree(data, opened):
         np.testing.assert_array_equal(
             native.labels(ours.source_index).boxes_xywh, video.labels(theirs.source_index).boxes_xywh
         )
+
+
+class FindsNothing(sensor_sim.Consumer):
+    task = "detection"
+
+    def macs(self, frame):
+        return 1
+
+    def infer(self, frames):
+        return [sensor_sim.Output() for _ in frames]
+
+
+def test_a_run_warns_of_labels_that_it_does_not_use(tmp_path, video):
+    (tmp_path / "clip.gt.txt").write_text(LABELS)
+    result = sensor_sim.run({"source.path": video(2), "policy.name": "full"}, consumer=FindsNothing)
+    assert any("clip.gt.txt lies beside the footage" in warning for warning in result.summary["warnings"])

@@ -28,14 +28,15 @@ def refuse_stray_labels(folders: Sequence[Path], images: Sequence[Path]) -> None
 
 def stray_beside_video(video: Path) -> Path | None:
     """A file that has the video's name, or a `gt.txt`. Other labels in its folder are other videos'."""
-    own = (p for p in files_in(video.parent, _SUFFIXES) if _is_named_after(p, video))
+    neighbours = files_in(video.parent, _SUFFIXES) if os.access(video.parent, os.R_OK) else []
+    own = (path for path in neighbours if _is_named_after(path, video))
     shared = (p for p in (video.with_name("gt.txt"), video.parent / "gt" / "gt.txt") if p.is_file())
     return next(own, None) or next(shared, None)
 
 
 def stray_above(folder: Path, images: Sequence[Path]) -> Path | None:
     """A file that looks like labels, beside a folder that is named as part of a set, such as `images`."""
-    if folder.name.lower() not in IMAGE_FOLDERS:
+    if folder.name.lower() not in IMAGE_FOLDERS or not os.access(folder.parent, os.R_OK):
         return None
     return next(_label_like([folder.parent], {image.stem for image in images}), None)
 
