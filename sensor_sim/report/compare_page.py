@@ -10,7 +10,7 @@ import pandas as pd
 from sensor_sim.report import points, terms
 from sensor_sim.report.blocks import Block, Cell, Folded, Page, Row, Section, Tone
 from sensor_sim.report.charts import GREY, INK, PALETTE, SHAPES, Axis, Plot, Series, Style
-from sensor_sim.report.findings import design_name
+from sensor_sim.report.compare_findings import design_name
 from sensor_sim.report.parameters import parameter_section
 from sensor_sim.report.points import Column, Record
 from sensor_sim.results.stored import Stored, Summary

@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 from sensor_sim.energy.prices import SCOPES, ledger_table, patch_energy_j, scope_energies_j
 from sensor_sim.energy.ranges import METHOD, PriceModel
 from sensor_sim.results.cautions import cautions
-from sensor_sim.results.summary import RunSummary, SavingSplit, totals_of
+from sensor_sim.results.summary import RunSummary, SavingSplit
+from sensor_sim.results.totals import totals_of
 from sensor_sim.scenario.load import scenario_yaml
 from sensor_sim.scenario.parameters import parameter_table
 from sensor_sim.scenario.replacing import replaced, repriced

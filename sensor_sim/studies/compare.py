@@ -10,7 +10,7 @@ from sensor_sim.consumers.registry import consumer_class
 from sensor_sim.energy.ranges import METHOD
 from sensor_sim.errors import InputError, suggest
 from sensor_sim.execution.pool import MAX_SIMULATIONS, Pool
-from sensor_sim.report.findings import comparison_findings, comparison_notes
+from sensor_sim.report.compare_findings import comparison_findings, comparison_notes
 from sensor_sim.results import verdicts
 from sensor_sim.results.result import Result
 from sensor_sim.scenario.load import with_overrides

@@ -13,7 +13,7 @@ from sensor_sim.energy.ranges import METHOD
 from sensor_sim.errors import InputError
 from sensor_sim.execution.jobs import Failure
 from sensor_sim.execution.pool import Pool
-from sensor_sim.report.findings import sweep_findings, sweep_notes
+from sensor_sim.report.sweep_findings import sweep_findings, sweep_notes
 from sensor_sim.results.result import Result
 from sensor_sim.results.verdicts import RANK_BY, cost_column, pareto_front, recommended, share_of_best
 from sensor_sim.scenario.replacing import replaced

@@ -9,7 +9,7 @@ import pytest
 import sensor_sim
 from sensor_sim.report.blocks import Note
 from sensor_sim.report.build import page_of, write_figures
-from sensor_sim.report.findings import comparison_findings
+from sensor_sim.report.compare_findings import comparison_findings
 from sensor_sim.report.interactive import plotly_figure
 from tests.report.conftest import SPOTTER
 
