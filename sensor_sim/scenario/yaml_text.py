@@ -61,7 +61,7 @@ def _fault(error: MarkedYAMLError) -> str:
 
 def parse_yaml(text: str | bytes, name: str) -> Any:
     """`name` is what messages call the text."""
-    reader = YAML(typ="safe", pure=True)
+    reader: Any = YAML(typ="safe", pure=True)
     reader.Composer = _LimitedComposer
     try:
         return reader.load(text)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -52,8 +53,10 @@ def prepared(container: InputContainer, index: int, checking: bool = False) -> V
     # Frame threads race with the marking of damage.
     stream.codec_context.thread_type = "SLICE" if checking else "AUTO"
     # By default a decoder paints over damage. H.264's marks such frames, and would explode at clean cuts too.
-    strict = {} if stream.codec_context.name == "h264" else {"err_detect": "explode"}
-    stream.codec_context.options = strict | (_ROUGH_PIXELS if checking else {})
+    options: dict[str, Any] = {} if stream.codec_context.name == "h264" else {"err_detect": "explode"}
+    if checking:
+        options |= _ROUGH_PIXELS
+    stream.codec_context.options = options
     return stream
 
 
