@@ -1,11 +1,13 @@
 """What the points of a sweep are scored against, so that their scores compare."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from sensor_sim.execution.pool import Pool
 from sensor_sim.results.result import Result
 from sensor_sim.scenario.load import structure
+from sensor_sim.scenario.replacing import replaced
 from sensor_sim.scenario.schema import Scenario
 from sensor_sim.simulation.scored import ScoredSimulation
 from sensor_sim.simulation.setup import full_readout
@@ -58,7 +60,10 @@ class Scorer:
         # Only the answers of our own tasks can be brought to the footage's size.
         if result.task and (self._rate_varies or (self._size_varies and result.task.name in TASKS)):
             self.on_footage = True
-            ours, full = self._yardstick.scored(result), self._yardstick.scored(result.full)
+            # If only the design's boxes moved between slow frames, it would seem to beat full readout.
+            alike = replaced(result.full.scenario, {"consumer.between": result.scenario.consumer.between})
+            full = self._yardstick.scored(replace(result.full, scenario=alike))
+            ours = self._yardstick.scored(result)
             return ours, score_columns(ours, full, cache)
         ours, full = result, result.full
         if result.totals.headline_metric == "agreement" and self._base_readout:

@@ -104,7 +104,8 @@ class Yardstick:
             seen.name: _on_footage(result, seen, footage)
             for seen, footage in zip(result.source.clips, full.source.clips, strict=True)
         }
-        key = key_of(run.key, "on", full.measurement.key) if run.key and full.measurement.key else None
+        keys = run.key, full.measurement.key
+        key = key_of("on footage", keys, result.scenario.consumer.between) if all(keys) else None
 
         def score() -> tuple[Scores, Events | None]:
             events = run.events_seen_by(full.measurement, result.source, full.source)
