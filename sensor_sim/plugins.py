@@ -168,7 +168,8 @@ def construct(key: str, plugin: Any, *arguments: Any, options: Mapping[str, Any]
     except TypeError as error:
         taken = list(signature.parameters)[len(arguments) :]
         unknown = next((name for name in options if name not in taken), None)
-        raise InputError(f"{key}: {error}. {suggest(unknown, taken) if unknown else ''}") from None
+        hint = f" {suggest(unknown, taken)}" if unknown else ""
+        raise InputError(f"{key}: {error}.{hint}") from None
     typed = {
         name: _as_annotated(f"{key}.{name}", value, signature.parameters.get(name), plugin)
         for name, value in options.items()

@@ -41,10 +41,9 @@ class Side:
     def stored(folder: Path) -> Side:
         files = Stored(folder)
         summary = files.summary()
-        if summary.get("kind", "run") != "run":
-            raise InputError(f"{folder} holds a {summary['kind']}. diff takes the results of two runs.")
+        totals = files.run(summary)
         tables = files.table("ledger"), files.table("parameters")
-        return Side(folder.resolve().name, files.run(summary), summary, *tables)
+        return Side(folder.resolve().name, totals, summary, *tables)
 
     @property
     def figures(self) -> dict[str, float | None]:

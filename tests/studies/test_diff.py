@@ -36,7 +36,7 @@ def test_folders_give_what_results_give(scenario, tmp_path):
 
 def test_only_runs_can_be_compared(scenario, tmp_path, clip):
     sensor_sim.sweep(scenario(), {"seed": [0]}, tmp_path / "sweep", report=False)
-    for folder, message in ((tmp_path / "sweep", "holds a sweep"), (clip, "no summary.json")):
+    for folder, message in ((tmp_path / "sweep", "kind 'sweep'"), (clip, "no summary.json")):
         with pytest.raises(sensor_sim.InputError, match=message):
             sensor_sim.diff(folder, folder)
 

@@ -104,6 +104,8 @@ def test_a_slow_small_sensor_is_scored_on_every_frame_of_the_footage(scenario, c
     [
         ("policy.budget=10%..50%:5", [0.1, 0.2, 0.3, 0.4, 0.5]),
         ("sensor.frame_rate=1 Hz..100 Hz:3", [1, 10, 100]),
+        ("sensor.frame_rate=5..15 Hz:3", [5, 10, 15]),
+        ("policy.budget=0..50%:3", [0, 0.25, 0.5]),
         ("sensor.adc.bits=12,4..6,5", [4, 5, 6, 12]),
         ("sensor.link.lane_rate=1 Mb/s..3 Mb/s:3", [1e6, 2e6, 3e6]),
         ("policy.options.floor=0.0..1:3", [0, 0.5, 1]),
@@ -133,6 +135,8 @@ def test_requirements_take_units(text, limit):
     [
         ({"require": "system_power_w<=5 ms"}, "wrong unit"),
         ({"require": "system_power_w=5"}, "COLUMN<=VALUE"),
+        ({"require": "score>=0.5, system_power_w<=5 mW"}, "expected one"),
+        ({"require": "sensed_fraction<=30"}, "write the % sign"),
         ({"require": "system_power<=5"}, "Did you mean 'system_power_w'"),
         ({"maximize": "scor"}, "Did you mean 'score'"),
         ({"maximize": "battery_life_s"}, "needs host.battery"),

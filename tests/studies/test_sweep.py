@@ -53,7 +53,9 @@ def test_a_lower_frame_rate_carries_its_boxes_on_as_frame_skip_does(scenario):
     base = {"sensor__noise": False, "policy__keyframes": "none", "consumer__between": "velocity"}
     skipping = sensor_sim.run(scenario(**base, policy__name="frame-skip", policy__budget=0.25))
     vary = {"consumer.between": ["hold", "velocity"], "sensor.frame_rate": [7.5]}
-    held, carried = sensor_sim.sweep(scenario(**base, policy__name="full"), vary).points["score"]
+    points = sensor_sim.sweep(scenario(**base, policy__name="full"), vary).points
+    assert points["difference"].tolist() == [0, 0]  # its own full readout carries them alike
+    held, carried = points["score"]
     assert held < carried == pytest.approx(skipping.totals.metrics["map"])
 
 
@@ -138,6 +140,9 @@ def test_set_pins_a_key_of_the_sweep_section(tmp_path):
         (["sensor.adc.bit=8"], "Did you mean 'sensor.adc.bits'"),
         (["sensor.adc.bits"], "Expected KEY=V1"),
         (["sensor.adc.bits="], "no values"),
+        (["sensor.adc.clock=1..10 MHz"], "unit at both ends"),
+        (["policy.budget=10%..30"], "unit at both ends"),
+        (["policy.budget=0...1"], "two dots"),
         (["seed=1,,2"], "values of seed"),
         (["seed=1", "seed=2"], "varied twice"),
         ({"seed": 3}, "give a list"),

@@ -12,7 +12,9 @@ from sensor_sim.scenario.search import SearchSettings
 from sensor_sim.scenario.units import parse_quantity
 from sensor_sim.studies.tables import Row
 
-_REQUIREMENT = re.compile(r"\s*([\w.]+)\s*(<=|>=|<|>)(.+)")
+_REQUIREMENT = re.compile(r"\s*([\w.]+)\s*(<=|>=|<|>)([^<>]+)")
+_SHARE_COLUMN = re.compile("^retained|_saving|_fraction$")
+_SURELY_PERCENT = 2  # a share may be a little over 1, as when a design beats full readout
 _UNIT_BY_ENDING = {"bytes_per_s": "B/s", "_w": "W", "_s": "s", "_bytes": "B", "_macs": "MAC", "_hz": "Hz"}
 
 
@@ -23,7 +25,7 @@ def unit_of(column: str) -> str:
     for ending, unit in _UNIT_BY_ENDING.items():
         if column.endswith(ending):
             return unit
-    return "%" if re.search("^retained|_saving|_fraction$", column) else ""
+    return "%" if _SHARE_COLUMN.search(column) else ""
 
 
 def number(row: Row, column: str) -> float | None:
@@ -42,7 +44,7 @@ class Requirement:
     def parse(text: str) -> Requirement:
         if not (match := _REQUIREMENT.fullmatch(text.replace("≤", "<=").replace("≥", ">="))):
             raise InputError(
-                f"--require: expected COLUMN<=VALUE or COLUMN>=VALUE, such as 'system_power_w<=5 mW', "
+                f"--require: expected one COLUMN<=VALUE or COLUMN>=VALUE, such as 'system_power_w<=5 mW', "
                 f"not '{text}'. In a shell, put it in quotes."
             )
         column, relation, value = match.groups()
@@ -50,6 +52,8 @@ class Requirement:
             limit = parse_quantity(value, unit_of(column) or "%")
             if not math.isfinite(limit):
                 raise ValueError("the limit must be finite")
+            if _SHARE_COLUMN.search(column) and limit >= _SURELY_PERCENT and "%" not in value:
+                raise ValueError("this column holds a share. For a percentage, write the % sign")
         except ValueError as error:
             raise InputError(f"--require '{text}': {error}.") from None
         return Requirement(column, relation, limit)

@@ -24,7 +24,11 @@ from sensor_sim.studies.optimize.trials import Trial, Trials
 from sensor_sim.studies.tables import Row, Study, table_of
 
 DEFAULT_TRIALS = 100
-_NEEDS = {"battery_life_s": " It needs host.battery.", "retained": " Full readout must have a score above 0."}
+_NEEDS = {
+    "battery_life_s": " It needs host.battery.",
+    "retained": " Full readout must have a score above 0.",
+    "score": " It needs a consumer that gives answers.",
+}
 
 
 @dataclass(frozen=True, repr=False)
