@@ -9,7 +9,7 @@ from sensor_sim import ConsumerSettings, InputError
 from sensor_sim.cli.groups import app
 from sensor_sim.execution.pool import Pool
 from sensor_sim.scenario.load import scenario_yaml
-from tests.studies.conftest import clip, inferred, plugins, scenario, simulated  # noqa: F401
+from tests.studies.conftest import clip, inferred, pictures, plugins, scenario, simulated  # noqa: F401
 from tests.studies.plugins import Bright
 
 # ruff: noqa: F811
@@ -80,7 +80,7 @@ def test_the_command_can_leave_out_full_readouts_network(scenario, inferred, tmp
     assert inferred() == 12
 
 
-def test_full_readout_is_priced_without_its_network(scenario, inferred):
+def test_full_readout_is_priced_without_its_network(scenario, inferred, pictures):
     scheduled = scenario(consumer__schedule=4)
     quick = sensor_sim.run(scheduled, score_full=False).totals
     assert inferred() <= 2 * 3 and not quick.full_readout.metrics
@@ -88,7 +88,7 @@ def test_full_readout_is_priced_without_its_network(scenario, inferred):
     assert (quick.saving, quick.metrics) == (whole.saving, whole.metrics)
     assert quick.saving_split == whole.saving_split != {}
     with pytest.raises(InputError, match="Without labels"):
-        sensor_sim.run(scenario(source__path=scenario().source.path / "img1"), score_full=False)
+        sensor_sim.run(scenario(source__path=pictures), score_full=False)
 
 
 @pytest.mark.parametrize(("policy", "follows"), [("change", False), ("glance", True)])

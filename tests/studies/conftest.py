@@ -39,6 +39,12 @@ def clip(tmp_path):
 
 
 @pytest.fixture
+def pictures(clip, tmp_path):
+    """The clip's frames alone, with no labels and no frame rate."""
+    return shutil.copytree(clip / "img1", tmp_path / "elsewhere" / "pictures")
+
+
+@pytest.fixture
 def plugins(tmp_path):
     """A user's file of plug-ins, in a folder of its own."""
     (tmp_path / "code").mkdir()

@@ -82,8 +82,8 @@ def test_footage_on_which_the_floor_scores_as_well_decides_nothing(scenario, cli
     assert done.summary["recommended"] is None and not done.points["recommended"].any()
 
 
-def test_rivals_that_do_not_apply_are_left_out_and_named(scenario, clip):
-    done = sensor_sim.compare(scenario(source__path=clip / "img1", source__kind="stills"), budgets=[0.3])
+def test_rivals_that_do_not_apply_are_left_out_and_named(scenario, pictures):
+    done = sensor_sim.compare(scenario(source__path=pictures, source__kind="stills"), budgets=[0.3])
     assert done.points["label"].tolist() == ["full", "change", "random", "binning", "smaller"]
     notes = " ".join(done.summary["notes"])
     assert "frame-skip is left out" in notes and "oracle is left out" in notes
@@ -91,8 +91,8 @@ def test_rivals_that_do_not_apply_are_left_out_and_named(scenario, clip):
 
 
 @pytest.mark.parametrize("labelled", [True, False])
-def test_a_smaller_sensor_is_added_where_the_consumer_shrinks_its_input(scenario, clip, labelled):
-    chosen = scenario(consumer__input_size=48, source__path=clip if labelled else clip / "img1")
+def test_a_smaller_sensor_is_added_where_the_consumer_shrinks_its_input(scenario, clip, pictures, labelled):
+    chosen = scenario(consumer__input_size=48, source__path=clip if labelled else pictures)
     points = by_label(sensor_sim.compare(chosen, budgets=[0.3]))
     small, full = points.loc["full 48x32"], points.loc["full"]
     assert small["sensed_fraction"] == 0.25 and small["score"] > 0.6

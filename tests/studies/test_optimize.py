@@ -84,10 +84,8 @@ def test_a_large_space_stops_at_its_limits_and_resumes(scenario, simulated):
 
 
 @pytest.mark.parametrize("labelled", [True, False])
-def test_a_slow_small_sensor_is_scored_on_every_frame_of_the_footage(scenario, clip, labelled):
-    base = scenario(
-        policy__name="full", source__path=clip if labelled else clip / "img1", source__frame_rate=30
-    )
+def test_a_slow_small_sensor_is_scored_on_every_frame_of_the_footage(scenario, clip, pictures, labelled):
+    base = scenario(policy__name="full", source__path=clip if labelled else pictures, source__frame_rate=30)
     slow = sensor_sim.with_overrides(base, {"sensor.frame_rate": 7.5, "sensor.size": "48x32"})
     with Pool(1) as pool:
         (result,) = pool.all([slow], "own")
@@ -151,9 +149,9 @@ def test_mistakes_are_named(scenario, asked, message):
         sensor_sim.optimize(scenario(), **{"vary": ["policy.budget=0.3"]} | asked)
 
 
-def test_the_rate_is_not_varied_on_footage_that_has_none(scenario, clip):
+def test_the_rate_is_not_varied_on_footage_that_has_none(scenario, pictures):
     with pytest.raises(InputError, match=r"set source\.frame_rate"):
-        sensor_sim.optimize(scenario(source__path=clip / "img1"), ["sensor.frame_rate=5,30"])
+        sensor_sim.optimize(scenario(source__path=pictures), ["sensor.frame_rate=5,30"])
 
 
 def test_the_command(scenario, tmp_path):

@@ -1,5 +1,6 @@
 import errno
 import json
+import shutil
 from functools import partial
 
 import pandas as pd
@@ -34,8 +35,8 @@ def test_points_equal_cold_single_runs_and_prices_share_simulations(scenario, si
         assert point["difference"] == pytest.approx(point["score"] - single["full_readout"]["metrics"]["map"])
 
 
-def test_without_labels_all_points_must_agree_with_the_same_full_readout(scenario, clip):
-    unlabelled = scenario(source__path=clip / "img1", policy__name="full")
+def test_without_labels_all_points_must_agree_with_the_same_full_readout(scenario, pictures):
+    unlabelled = scenario(source__path=pictures, policy__name="full")
     done = sensor_sim.sweep(unlabelled, {"sensor.illuminance": [300, 0.01]})
     bright, dark = (point for _, point in done.points.iterrows())
     assert bright["score"] == bright["agreement"] == 1
@@ -59,9 +60,9 @@ def test_a_lower_frame_rate_carries_its_boxes_on_as_frame_skip_does(scenario):
     assert held < carried == pytest.approx(skipping.totals.metrics["map"])
 
 
-def test_a_preset_that_brings_its_own_size_is_scored_at_the_footages(scenario, clip, tmp_path):
+def test_a_preset_that_brings_its_own_size_is_scored_at_the_footages(scenario, pictures, tmp_path):
     (tmp_path / "half.yaml").write_text(f"extends: {PRESETS / 'stacked-patch.yaml'}\nsensor.size: 48x32")
-    unlabelled = scenario(source__path=clip / "img1", policy__name="full")
+    unlabelled = scenario(source__path=pictures, policy__name="full")
     done = sensor_sim.sweep(unlabelled, {"sensor.preset": ["stacked-patch", tmp_path / "half.yaml"]})
     assert done.points["adc_conversions"].tolist() == [12 * 64 * 96, 12 * 32 * 48]
     assert done.points["score"].tolist() == [1, 1]
@@ -97,12 +98,10 @@ def test_failing_points_are_reported_and_the_others_finish(scenario, plugins, tm
     assert (tmp_path / "out" / "report.html").is_file()
 
 
-def test_a_damaged_image_fails_only_its_own_point(scenario, clip, draw):
-    damaged = draw(clip.with_name("damaged")) / "img1"
+def test_a_damaged_image_fails_only_its_own_point(scenario, pictures, tmp_path):
+    damaged = shutil.copytree(pictures, tmp_path / "damaged")
     (damaged / "000003.png").write_text("not a picture")
-    points = sensor_sim.sweep(
-        scenario(source__kind="stills"), {"source.path": [damaged, clip / "img1"]}
-    ).points
+    points = sensor_sim.sweep(scenario(source__kind="stills"), {"source.path": [damaged, pictures]}).points
     assert "000003.png" in points["error"][0] and points["frames"][1] == 12
 
 

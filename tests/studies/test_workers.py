@@ -122,12 +122,8 @@ def test_a_cluster_finishes_a_sweep_when_a_worker_is_killed_and_a_search(
     wait_for(lambda: card.exists() and card.read_text().endswith("}"))
     address = json.loads(card.read_text())["address"]
     elsewhere = os.environ | {"SENSOR_SIM_CACHE": str(tmp_path / "node")}
-    without_cache = elsewhere | {"SENSOR_SIM_CACHE_SIZE": "0"}
     options = ["--nthreads", 1, "--no-nanny", "--local-directory", tmp_path / "dask"]
-    nodes = [
-        start("-m", "dask", "worker", address, *loopback, *options, env=env)
-        for env in (elsewhere, without_cache)
-    ]
+    nodes = [start("-m", "dask", "worker", address, *loopback, *options, env=elsewhere) for _ in range(2)]
     with distributed.Client(address) as client:
         client.wait_for_workers(2, timeout=120)
 
@@ -142,9 +138,12 @@ def test_a_cluster_finishes_a_sweep_when_a_worker_is_killed_and_a_search(
     assert_equal_to_cold_runs(found.points[found.points["best"]], striped, cold)
 
 
-def test_a_worker_with_other_code_refuses(striped):
-    refusal = workers.work_on_cluster("other code", "study", striped.model_dump(mode="json"), True)
-    assert "another version" in refusal.message
+def test_a_worker_refuses_other_code_but_needs_no_cache(striped, monkeypatch):
+    code, request = workers._installed_code(), ("study", striped.model_dump(mode="json"), True)
+    monkeypatch.setenv("SENSOR_SIM_CACHE_SIZE", "0")
+    workers._installed_code.cache_clear()
+    assert "another version" in workers.work_on_cluster("other code", *request).message
+    assert workers.work_on_cluster(code, *request).scores.metrics
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(striped, monkeypatch):
