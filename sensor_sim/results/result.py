@@ -186,6 +186,7 @@ class Result:
             names = self.source.class_names if self.measurement.labelled else self.class_names
             self.task.export(self.source, self.outputs, folder / "exports", names)
         (folder / "summary.json").write_text(json.dumps(self.summary, indent=2, allow_nan=False) + "\n")
+        pa.default_memory_pool().release_unused()  # or the report's memory comes on top of the writers'
 
     def _with_answers(self, snapshot: dict[str, Any]) -> dict[str, Any]:
         if self.task is None:
