@@ -151,7 +151,8 @@ def lead(run: RunSummary) -> str:
     """The system's saving, its cost in accuracy, and the response."""
     full = run.full_readout
     ours_w, full_w = run.system_power_w, full.system_power_w
-    power = "at" if change(ours_w, full_w) == 0 else f"from full readout's {_watts(full_w)} to"
+    looks_equal = _watts(ours_w) == _watts(full_w)
+    power = "and is" if looks_equal else f"from full readout's {_watts(full_w)} to"
     sentences = [f"System power {_moved(ours_w, full_w)}, {power} {_watts(ours_w)}.", _accuracy_sentence(run)]
     if known(run.response_s.p50):
         ours, theirs = _seconds(run.response_s.p50), _seconds(full.response_s.p50)

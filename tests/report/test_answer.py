@@ -53,6 +53,17 @@ def test_the_lead_states_the_saving_and_its_cost(round_figures):
     assert causes == "With 25% of a full readout's conversions, sensor power falls by 40%."
 
 
+def test_a_slight_saving_does_not_go_from_a_figure_to_the_same_figure(round_figures):
+    run = round_figures | {"system_power_w": 0.1039}
+    assert lead(run).startswith("System power falls by 0.1%, and is 104 mW. ")
+
+
+def test_a_doubt_about_the_labels_is_a_warning_only_if_they_score_something(round_figures):
+    round_figures["source"]["label_notes"] = ["They look shifted."]
+    assert "Check the labels." in titles(round_figures)
+    assert "Check the labels." not in titles(round_figures | {"headline_metric": None})
+
+
 @pytest.mark.parametrize(("ours", "word"), [(0.81, "gain"), (0.79, "loss")])
 def test_a_loss_is_hedged_as_a_gain_is(round_figures, ours, word):
     gap = {"value": ours - 0.8, "low": ours - 0.85, "high": ours - 0.75}

@@ -39,6 +39,7 @@ def test_a_page_that_someone_edited_or_wrote_is_kept(run):
     [
         ('{"format": 2}', "has format 2.*Upgrade"),
         ('{"format": 1, "kind": "poem"}', "kind 'poem'"),
+        ('{"format": 1, "kind": "silicon"}', "run `sensor-sim reproduce silicon` again"),
         ('{"format": 1}', "lacks"),
         ("[1]", "no format number"),
         ('{"form', "cannot be read"),
