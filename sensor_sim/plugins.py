@@ -35,8 +35,9 @@ def lent(plugins: Iterable[Any] | Mapping[str, Any]) -> Iterator[list[Any]]:
             names.append(plugin)
             continue
         kind = plugin if isinstance(plugin, type) else type(plugin)
-        names.append(_unused_name(LIVE + (label or kind.__name__), known))
-        known[names[-1]] = plugin
+        name = _unused_name(LIVE + (label or kind.__name__), known)
+        known[name] = plugin
+        names.append(name)
     token = _lent.set(known)
     try:
         yield names

@@ -10,7 +10,7 @@ import pandas as pd
 from sensor_sim.errors import InputError
 from sensor_sim.execution.cache import key_of
 from sensor_sim.results.result import Result
-from sensor_sim.scenes.contract import Source
+from sensor_sim.scenes.contract import Clip, Source
 from sensor_sim.simulation.scored import ScoredSimulation
 from sensor_sim.tasks.output import Output
 
@@ -23,7 +23,7 @@ def joined(windows: Sequence[Result], full: Result | None = None) -> Result:
     if len(windows) == 1 and full is None:
         return windows[0]
     names = _unique_names(windows)
-    clips = {}
+    clips: dict[str, Clip] = {}
     for window, renamed in zip(windows, names, strict=True):
         clips |= {renamed[clip.name]: replace(clip, name=renamed[clip.name]) for clip in window.source.clips}
     order = [clip.name for clip in full.source.clips] if full else clips
