@@ -6,6 +6,7 @@ import inspect
 import json
 import sys
 import traceback
+from annotationlib import Format
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -160,10 +161,8 @@ def construct(key: str, plugin: Any, *arguments: Any, options: Mapping[str, Any]
         if options:
             raise InputError(f"{key} cannot change an object that is built already. Pass its class instead.")
         return plugin
-    try:
-        signature = inspect.signature(plugin)
-    except NameError:  # an annotation names something that is imported only for type checkers
-        return _construct_unchecked(key, plugin, arguments, options)
+    # An annotation may name something that is imported only for type checkers.
+    signature = inspect.signature(plugin, annotation_format=Format.FORWARDREF)
     try:
         signature.bind(*arguments, **options)
     except TypeError as error:
@@ -176,12 +175,3 @@ def construct(key: str, plugin: Any, *arguments: Any, options: Mapping[str, Any]
         for name, value in options.items()
     }
     return plugin(*arguments, **typed)
-
-
-def _construct_unchecked(key: str, plugin: type, arguments: Iterable[Any], options: Mapping[str, Any]) -> Any:
-    try:
-        return plugin(*arguments, **options)
-    except TypeError as error:
-        if error.__traceback__ and error.__traceback__.tb_next:  # raised inside it, and not by the call
-            raise
-        raise InputError(f"{key}: {error}") from None

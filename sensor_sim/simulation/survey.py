@@ -21,7 +21,7 @@ def surveyed_frames(clip: Clip) -> Iterator[Frame]:
     for count, frame in enumerate(clip.frames(), start=1):
         some = frame.pixels[:: -(-clip.height // _SIDE), :: -(-clip.width // _SIDE)]
         means = linear_light(some.dtype).take(some).reshape(-1, 3).sum(axis=0) * (3 / some.size)
-        steady = steady and low * _MARGIN < means.min() and means.max() < high / _MARGIN
+        steady = steady and bool(low * _MARGIN < means.min() and means.max() < high / _MARGIN)
         if steady and count == clip.frame_count:
             _steady.add(clip.frames)
         yield frame
