@@ -49,7 +49,7 @@ def test_the_dependencies_are_what_the_source_uses():
     def canonical(requirement):
         return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]+", requirement)[0]).lower()
 
-    imported = {"pyarrow", "plotly"}  # pandas writes Parquet with one; the report embeds the other's script
+    imported = {"plotly", "httpx2"}  # the report embeds one's script; the hub's client needs the other held
     for file in (ROOT / "sensor_sim").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):

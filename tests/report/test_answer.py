@@ -111,7 +111,7 @@ def test_the_ranges_of_power_and_of_the_saving_are_told_apart(round_figures):
         ({"sensor.link.upload_rate": "1 kbit/s"}, "Late plans"),
         ({"policy.name": "oracle"}, "an oracle"),
         ({"sensor.preset": "column-parallel"}, "More was converted than delivered"),
-        ({"source.labels": None}, "agreement, not accuracy"),
+        ({"source.ignore_labels": True}, "agreement, not accuracy"),
     ],
 )
 def test_a_warning_appears_only_when_it_is_true(summary, changes, warning):

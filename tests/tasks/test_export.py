@@ -186,7 +186,7 @@ def test_tracks_of_several_classes_state_them_and_score_the_same_class_by_class(
 
 
 def test_without_labels_only_the_classes_that_were_tracked_are_listed(mot_sequence, tmp_path):
-    source = open_source(SourceSettings(path=mot_sequence([], frames=1) / "img1"))
+    source = open_source(SourceSettings(path=mot_sequence([], frames=1) / "img1", ignore_labels=True))
     output = Output(None, np.ones((2, 4)), np.ones(2), np.array([17, 3]), np.array([1, 2]))
     known = {1: "person", 3: "car", 17: "cat"}
     results, names = task_of("tracking").export(source, {source.clips[0].name: [output]}, tmp_path, known)

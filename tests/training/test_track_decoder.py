@@ -137,7 +137,8 @@ def test_a_class_is_learnt_though_another_source_gives_its_id_to_another(clip, t
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"), [({"labels": None}, "no labelled tracks"), ({"frames": 1}, "Nothing to train on")]
+    ("changes", "message"),
+    [({"ignore_labels": True}, "no labelled tracks"), ({"frames": 1}, "Nothing to train on")],
 )
 def test_clips_that_teach_nothing_are_refused(clip, tmp_path, changes, message):
     source, settings = clip
