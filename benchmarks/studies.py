@@ -21,14 +21,12 @@ def prices(scratch):
     values = ",".join(f"{10 * step}pJ" for step in range(1, 11))
     run_s = seconds(scratch, "run", "run", *scenario)
     sweep_s = seconds(scratch, "sweep", "sweep", *scenario, *(f"--vary={key}={values}" for key in keys))
-    print(f"DETR: one run {run_s:.1f} s, 1,000 prices {sweep_s:.1f} s: {sweep_s - run_s:+.1f} s (target +10)")
+    print(f"DETR: one run {run_s:.1f} s, 1,000 prices {sweep_s:.1f} s: {sweep_s - run_s:+.1f} s")
 
 
 def repeat(scratch):
     first_s, again_s = (seconds(scratch, "compare", "compare", "--set=source.frames=30") for _ in range(2))
-    print(
-        f"DETR comparison: first {first_s:.1f} s, again {again_s:.1f} s: {first_s / again_s:.1f}x (target 20)"
-    )
+    print(f"DETR comparison: first {first_s:.1f} s, again {again_s:.1f} s: {first_s / again_s:.1f}x")
 
 
 def workers(scratch):
@@ -40,7 +38,7 @@ def workers(scratch):
         f"--vary=policy.budget={budgets}",
     ]
     one_s, two_s = (seconds(scratch, f"w{count}", *sweep, f"--workers={count}") for count in (1, 2))
-    print(f"50 simulations: one worker {one_s:.1f} s, two {two_s:.1f} s: {one_s / two_s:.2f}x (target 1.7)")
+    print(f"50 simulations: one worker {one_s:.1f} s, two {two_s:.1f} s: {one_s / two_s:.2f}x")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def test_a_paired_test_tells_designs_apart_but_not_one_from_itself(scenario):
         sensor_sim.paired_test(frozen, sensor_sim.run(scenario({"source.frames": 6})))
 
 
-@pytest.mark.parametrize("labels", [{}, {"source.labels": None}])
+@pytest.mark.parametrize("labels", [{}, {"source.ignore_labels": True}])
 def test_a_paired_test_charges_a_slow_sensor_for_the_frames_that_it_never_saw(scenario, labels):
     settings = labels | {"policy.name": "full", "source.frame_rate": 30}
     fast, slow = (sensor_sim.run(scenario(settings | {"sensor.frame_rate": hz})) for hz in (30, 7.5))
