@@ -43,10 +43,19 @@ def _stop(message: object, status: int = 2) -> NoReturn:
     raise SystemExit(status)
 
 
+def _skip_last_collection() -> None:
+    """Collecting numba's and pandas' objects at exit would add a quarter to a short run.
+
+    A run with torch is not short, and the libraries that torch loads report what is left as leaks.
+    """
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 @contextmanager
 def orderly_exit() -> Iterator[None]:
     """What a user can fix ends in a message. Only a bug of ours keeps its traceback."""
-    atexit.register(gc.freeze)  # collecting numba's and pandas' objects would add a quarter to a short run
+    atexit.register(_skip_last_collection)
     # Like Ctrl-C, so that unfinished files are removed.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import sensor_sim
+from tests.consumers.tiny_models import save_tiny
 
 SCENARIO = """
 source:
@@ -162,3 +163,11 @@ def test_a_command_imports_only_what_it_needs(camera, words, unneeded):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported and not imported & set(unneeded.split())
+
+
+def test_a_run_with_a_network_ends_with_its_report_and_no_library_noise(camera):
+    save_tiny("detr", Path("detr"))
+    command = [sys.executable, "-m", "sensor_sim", "run", camera, "--set=consumer.name=detr"]
+    done = subprocess.run([*command, "--set=consumer.model=detr"], capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+    assert done.stdout.splitlines()[-1].startswith("Report: ")
