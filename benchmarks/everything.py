@@ -1,6 +1,6 @@
 """Every policy, consumer, reader and report, at three sizes and at ten times the length, as a Markdown table.
 
-It takes five to twelve minutes on two cores. Words after the command keep only the rows that hold one of them.
+It takes 5 to 12 minutes on two cores. Words after the command keep only the rows that hold one of them.
 """
 
 import argparse
