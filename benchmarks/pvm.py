@@ -62,7 +62,7 @@ def main():
         torch.set_num_threads(threads)
         rival = best_rate_hz(torch_matrix_work(VARIANTS["base"]))
         print(f"PyTorch matrix work, base, {threads} thread(s): {rival:,.0f} frames/s", end="; ")
-        print(f"ours on 1 thread is {rates['base'] / rival:.1f}x (target 2x)")
+        print(f"ours on 1 thread is {rates['base'] / rival:.1f}x")
 
     copies = [models["base"].copy() for _ in range(CORES)]
     for threads in sorted({1, CORES}):
